@@ -1,0 +1,15 @@
+"""Molecular properties from quantum, hybrid and classical models."""
+
+from qmolprop.errors import InputError
+from qmolprop.lazy import lazy_names
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "predict_bde": "workflows.bde",
+    "load": "models.storage",
+    "save": "models.storage",
+}
+_PACKAGES = ("models", "nn", "quantum")
+__all__ = ["InputError", *_MODULES]
+__getattr__ = lazy_names(__name__, _MODULES, _PACKAGES)

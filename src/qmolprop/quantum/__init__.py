@@ -1,0 +1,25 @@
+"""Circuits as data, exact simulators, noise and kernels."""
+
+from qmolprop.quantum.circuit import Angle, Circuit, Gate
+from qmolprop.quantum.kernels import fidelity_kernel, projected_kernel
+from qmolprop.quantum.library import angle_encoding, qcnn, real_amplitudes, zz_feature_map
+from qmolprop.quantum.noise import DEVICES, NoiseModel
+from qmolprop.quantum.observables import expectation
+from qmolprop.quantum.simulation import Simulation, statevector
+
+__all__ = [
+    "DEVICES",
+    "Angle",
+    "Circuit",
+    "Gate",
+    "NoiseModel",
+    "Simulation",
+    "angle_encoding",
+    "expectation",
+    "fidelity_kernel",
+    "projected_kernel",
+    "qcnn",
+    "real_amplitudes",
+    "statevector",
+    "zz_feature_map",
+]
