@@ -1,0 +1,1 @@
+"""Molecules and their bonds, as features and graphs."""

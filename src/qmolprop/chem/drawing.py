@@ -1,0 +1,66 @@
+"""Pictures of molecules with their bonds coloured and labelled by strength."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from rdkit import Chem
+from rdkit.Chem.Draw import rdMolDraw2D
+
+from qmolprop.chem.molecules import parse
+from qmolprop.errors import InputError
+
+# kcal/mol -> colour. The scale is fixed, so that two pictures compare.
+_SCALE = ((70, (0.96, 0.45, 0.36)), (92, (0.99, 0.90, 0.60)), (114, (0.50, 0.72, 0.90)))
+_CANVASES = {"svg": rdMolDraw2D.MolDraw2DSVG, "png": rdMolDraw2D.MolDraw2DCairo}
+_COLUMNS = 3
+
+
+def draw_bond_energies(molecules: Mapping[str, Mapping[int, float]], kind: str) -> bytes:
+    """Return an `svg` or `png` picture of each SMILES with its `{bond_index: BDE}`."""
+    if kind not in _CANVASES:
+        raise InputError("A drawing's file name must end in .svg or .png.")
+    mols = [_annotated(smiles, energies) for smiles, energies in molecules.items()]
+    side = min(1400, 300 + 18 * max(mol.GetNumAtoms() for mol, _ in mols))
+    width, height, columns = side, side * 3 // 4, min(len(mols), _COLUMNS)
+    canvas = _CANVASES[kind](width * columns, height * -(-len(mols) // columns), width, height)
+    options = canvas.drawOptions()
+    options.annotationFontScale, options.highlightBondWidthMultiplier = 0.6, 12
+    options.useBWAtomPalette()
+    canvas.DrawMolecules(
+        [mol for mol, _ in mols],
+        highlightAtoms=[[] for _ in mols],
+        highlightBonds=[list(colours) for _, colours in mols],
+        highlightBondColors=[colours for _, colours in mols],
+        legends=["BDE in kcal/mol: red is weak, blue is strong"] * len(mols),
+    )
+    canvas.FinishDrawing()
+    picture = canvas.GetDrawingText()
+    return picture.encode() if isinstance(picture, str) else picture
+
+
+def _annotated(smiles: str, energies: Mapping[int, float]) -> tuple[Chem.Mol, dict[int, tuple]]:
+    """Return the molecule with only its labelled hydrogens drawn, and its bonds' colours."""
+    mol = Chem.AddHs(parse(smiles))
+    for index, energy in energies.items():
+        bond = mol.GetBondWithIdx(index)
+        bond.SetDoubleProp("energy", energy)
+        bond.SetProp("bondNote", f"{energy:.1f}")
+    hidden = Chem.RemoveHsParameters()
+    hidden.removeMapped = False
+    for atom in mol.GetAtoms():
+        atom.SetAtomMapNum(int(atom.GetAtomicNum() == 1 and atom.GetBonds()[0].HasProp("energy")))
+    mol = Chem.RemoveHs(mol, hidden)
+    for atom in mol.GetAtoms():
+        atom.SetAtomMapNum(0)
+    return mol, {
+        b.GetIdx(): _colour(b.GetDoubleProp("energy"))
+        for b in mol.GetBonds()
+        if b.HasProp("energy")
+    }
+
+
+def _colour(energy: float) -> tuple[float, ...]:
+    levels, colours = zip(*_SCALE, strict=True)
+    return tuple(
+        float(np.interp(energy, levels, channel)) for channel in zip(*colours, strict=True)
+    )

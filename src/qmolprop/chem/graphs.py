@@ -1,0 +1,211 @@
+"""Molecules as graphs of heavy atoms, packed into a few integer arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from rdkit import Chem
+
+from qmolprop.chem.stereo import STEREO_BONDS, cis_across_double_bond, cis_on_ring
+
+ELEMENTS = (
+    "C", "N", "O", "S", "F", "Si", "P", "Cl", "Br", "Mg", "Na", "Ca", "Fe", "As", "Al", "I", "B",
+    "V", "K", "Tl", "Yb", "Sb", "Sn", "Ag", "Pd", "Co", "Se", "Ti", "Zn", "H", "Li", "Ge", "Cu",
+    "Au", "Ni", "Cd", "In", "Mn", "Zr", "Cr", "Pt", "Hg", "Pb",
+)  # fmt: skip
+_ELEMENT_CODES = {symbol: code for code, symbol in enumerate(ELEMENTS)}
+
+# Column name -> number of codes. Larger values share the last code.
+ATOM_CODES = {
+    "element": len(ELEMENTS) + 1,
+    "degree": 6,
+    "valence": 7,
+    "hydrogens": 5,
+    "aromatic": 2,
+    "charge": 3,
+    "hybridisation": 7,
+    "rings": 4,
+    "smallest_ring": 10,
+    "largest_ring": 10,
+}
+EDGE_CODES = {
+    "kind": 7,
+    "conjugated": 2,
+    "stereo": 3,
+    "rings": 3,
+    "smallest_ring": 10,
+    "largest_ring": 10,
+}
+_BOND_KINDS = {Chem.BondType.DOUBLE: 1, Chem.BondType.TRIPLE: 2, Chem.BondType.AROMATIC: 3}
+# Edges of this kind and the next two join cis atoms (on a double bond, 1,2 and 1,3 on a ring).
+FIRST_CIS_KIND = 4
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """Many graphs, end to end. Graph g owns `atoms[atom_start[g]:atom_start[g + 1]]`."""
+
+    atoms: NDArray[np.uint8]  # (atoms, ATOM_CODES)
+    edges: NDArray[np.uint8]  # (edges, EDGE_CODES)
+    ends: NDArray[np.int32]  # (edges, 2), counted within each graph
+    atom_start: NDArray[np.int64]
+    edge_start: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.atom_start) - 1
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of atoms in each graph."""
+        return np.diff(self.atom_start)
+
+    def atom_pairs(self) -> NDArray[np.int64]:
+        """Return `ends` as rows of `atoms`."""
+        return self.ends + np.repeat(self.atom_start[:-1], np.diff(self.edge_start))[:, None]
+
+    def take(self, graphs: NDArray[np.int64]) -> Self:
+        """Return the chosen graphs, in that order."""
+        atoms, atom_start = _ranges(self.atom_start, graphs)
+        edges, edge_start = _ranges(self.edge_start, graphs)
+        return type(self)(
+            self.atoms[atoms], self.edges[edges], self.ends[edges], atom_start, edge_start
+        )
+
+
+@dataclass(frozen=True)
+class GraphRows:
+    """The rows of a table as input to a graph network; indexes like an array of rows."""
+
+    graphs: Graphs
+    graph: NDArray[np.int64]  # (rows,): each row's graph
+    descriptors: NDArray[np.float32]  # (rows, k): numbers that go beside the graph
+    # (rows,), bond tasks only: an edge e >= 0 of the graph, or -1 - a for a hydrogen on atom a.
+    site: NDArray[np.int64] | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.descriptors.shape
+
+    def __len__(self) -> int:
+        return len(self.graph)
+
+    def __getitem__(self, rows: NDArray[np.int64] | slice | tuple) -> Self:
+        site = None if self.site is None else self.site[rows]
+        return type(self)(self.graphs, self.graph[rows], self.descriptors[rows], site)
+
+    def end_atoms(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return each bond's two rows of `graphs.atoms`; the second is -1 for a hydrogen."""
+        assert self.site is not None
+        first = self.graphs.atom_start[self.graph] - 1 - self.site
+        second, heavy = np.full(len(self), -1), self.site >= 0
+        edge = (self.graphs.edge_start[self.graph] + self.site)[heavy]
+        first[heavy], second[heavy] = self.graphs.atom_pairs()[edge].T
+        return first, second
+
+
+def build_graphs(mols: Iterable[Chem.Mol]) -> Graphs:
+    """Pack molecules. Edges are the bonds between heavy atoms in order, then the cis pairs."""
+    atoms: list[list[int]] = []
+    edges: list[list[int]] = []
+    atom_start, edge_start = [0], [0]
+    for mol in mols:
+        new_atoms, new_edges = _describe(mol)
+        atoms += new_atoms
+        edges += new_edges
+        atom_start.append(len(atoms))
+        edge_start.append(len(edges))
+    edge_table = np.array(edges, dtype=np.int32).reshape(-1, len(EDGE_CODES) + 2)
+    return Graphs(
+        _clip(np.array(atoms, dtype=np.int32).reshape(-1, len(ATOM_CODES)), ATOM_CODES),
+        _clip(edge_table[:, :-2], EDGE_CODES),
+        edge_table[:, -2:].copy(),
+        np.array(atom_start),
+        np.array(edge_start),
+    )
+
+
+def bond_sites(mol: Chem.Mol) -> list[int]:
+    """Return the `GraphRows.site` of each bond of `AddHs(mol)`."""
+    atoms = [mol.GetAtomWithIdx(i) for i in range(mol.GetNumAtoms())]
+    sites = list(range(mol.GetNumBonds()))
+    node: range | dict[int, int] = range(len(atoms))
+    if mol.GetNumHeavyAtoms() < len(atoms):
+        node = _nodes(mol)
+        edge = iter(range(len(sites)))
+        for index in range(len(sites)):
+            bond = mol.GetBondWithIdx(index)
+            heavy = [node[i] for i in (bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) if i in node]
+            sites[index] = next(edge) if len(heavy) == 2 else -1 - heavy[0]
+    for index, atom in enumerate(atoms):
+        if hydrogens := atom.GetTotalNumHs():
+            sites += [-1 - node[index]] * hydrogens
+    return sites
+
+
+def _nodes(mol: Chem.Mol) -> dict[int, int]:
+    """Number the heavy atoms. RDKit keeps isotopic and stereo-defining hydrogens as atoms."""
+    heavy = [atom.GetIdx() for atom in mol.GetAtoms() if atom.GetAtomicNum() > 1]
+    return {index: node for node, index in enumerate(heavy)}
+
+
+def _describe(mol: Chem.Mol) -> tuple[list[list[int]], list[list[int]]]:
+    """Return a row of codes for each atom, and codes and both ends for each edge."""
+    atoms, edges, cis, centres = [], [], [], set()
+    for index in range(mol.GetNumAtoms()):
+        atom = mol.GetAtomWithIdx(index)
+        hydrogens = atom.GetTotalNumHs(True)
+        atoms.append([
+            _ELEMENT_CODES.get(atom.GetSymbol(), len(ELEMENTS)),
+            atom.GetTotalDegree() - hydrogens,
+            atom.GetTotalValence(),
+            hydrogens,
+            atom.GetIsAromatic(),
+            atom.GetFormalCharge() + 1,
+            int(atom.GetHybridization()),
+            0, 0, 0,
+        ])  # fmt: skip
+        if atom.GetChiralTag():
+            centres.add(index)
+    for index in range(mol.GetNumBonds()):
+        bond = mol.GetBondWithIdx(index)
+        kind, stereo = _BOND_KINDS.get(bond.GetBondType(), 0), 0
+        if kind == 1 and bond.GetStereo() in STEREO_BONDS:
+            pairs = cis_across_double_bond(bond)
+            stereo = 2 if pairs else 1
+            cis += [(i, j, 0) for i, j in pairs]
+        ends = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
+        edges.append([kind, bond.GetIsConjugated(), stereo, 0, 0, 0, *ends])
+
+    rings = mol.GetRingInfo()
+    for ring, ring_bonds in zip(rings.AtomRings(), rings.BondRings(), strict=True):
+        size = len(ring)
+        for rows, members, at in ((atoms, ring, 7), (edges, ring_bonds, 3)):
+            for member in members:
+                count, smallest, largest = rows[member][at : at + 3]
+                rows[member][at : at + 3] = (
+                    count + 1,
+                    min(smallest or size, size),
+                    max(largest, size),
+                )
+        if len(centres.intersection(ring)) > 1:
+            cis += cis_on_ring(mol, ring)
+    edges += [[FIRST_CIS_KIND + separation, 0, 0, 0, 0, 0, i, j] for i, j, separation in cis]
+
+    if mol.GetNumHeavyAtoms() < len(atoms):
+        node = _nodes(mol)
+        atoms = [atoms[index] for index in node]
+        edges = [[*codes, node[i], node[j]] for *codes, i, j in edges if i in node and j in node]
+    return atoms, edges
+
+
+def _clip(values: NDArray[np.int32], codes: dict[str, int]) -> NDArray[np.uint8]:
+    return values.clip(0, np.array(list(codes.values())) - 1).astype(np.uint8)
+
+
+def _ranges(start: NDArray[np.int64], chosen: NDArray[np.int64]) -> tuple[NDArray, NDArray]:
+    """Join the chosen ranges of `start`; return their indices and the new starts."""
+    sizes = start[chosen + 1] - start[chosen]
+    new_start = np.concatenate([[0], np.cumsum(sizes)])
+    return np.arange(new_start[-1]) + np.repeat(start[chosen] - new_start[:-1], sizes), new_start

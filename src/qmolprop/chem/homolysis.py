@@ -1,0 +1,54 @@
+"""Which molecules and bonds have a homolysis that the bond model can speak of."""
+
+from rdkit import Chem
+
+from qmolprop.chem.bonds import Bond, breakable_bonds
+from qmolprop.errors import InputError
+
+ELEMENTS = ("C", "H", "N", "O", "S", "P", "F", "Cl", "Br", "I")
+_SEPARATED_OXIDE = Chem.MolFromSmarts("[#15,#16,#53;+,+2,+3]-[O-]")
+
+
+def homolytic_bonds(mol: Chem.Mol, smiles: str) -> list[Bond]:
+    """Return the acyclic single bonds that break into two radicals, or raise `InputError`.
+
+    A sulfoxide or the like written with charges, [S+][O-], is rewritten in place as S=O.
+    """
+    if "." in smiles and len(Chem.GetMolFrags(mol)) > 1:
+        raise InputError("a salt or mixture: give one neutral molecule")
+    # Charges, radicals, isotopes and all elements but boron that are not ours need brackets.
+    charged = _check_atoms(mol) if "[" in smiles or "B" in smiles or "b" in smiles else set()
+    # The N-O of a nitro group or N-oxide is single only on paper, and would break into ions.
+    bonds = [b for b in breakable_bonds(mol) if not (b.begin in charged and b.end in charged)]
+    if not bonds:
+        raise InputError("no acyclic single bond")
+    return bonds
+
+
+def _check_atoms(mol: Chem.Mol) -> set[int]:
+    """Return the charged atoms, each of which has an opposite charge beside it."""
+    if charge := Chem.GetFormalCharge(mol):
+        raise InputError(f"an ion (charge {charge:+d}): only neutral molecules are covered")
+    charged = set()
+    for index in range(mol.GetNumAtoms()):
+        atom = mol.GetAtomWithIdx(index)
+        if atom.GetSymbol() not in ELEMENTS:
+            raise InputError(f"{atom.GetSymbol()} is not among the elements {', '.join(ELEMENTS)}")
+        if atom.GetNumRadicalElectrons():
+            raise InputError("a radical: only closed-shell molecules are covered")
+        if atom.GetAtomicNum() == 1 and atom.GetIsotope() > 1:
+            raise InputError("deuterium and tritium change bond energies, and are not covered")
+        if charge := atom.GetFormalCharge():
+            if all(charge * other.GetFormalCharge() >= 0 for other in atom.GetNeighbors()):
+                raise InputError("a zwitterion: give the uncharged form")
+            charged.add(index)
+    if charged and (oxides := mol.GetSubstructMatches(_SEPARATED_OXIDE)):
+        for centre, oxygen in oxides:
+            atom = mol.GetAtomWithIdx(centre)
+            if atom.GetFormalCharge():
+                atom.SetFormalCharge(atom.GetFormalCharge() - 1)
+                mol.GetAtomWithIdx(oxygen).SetFormalCharge(0)
+                mol.GetBondBetweenAtoms(centre, oxygen).SetBondType(Chem.BondType.DOUBLE)
+        Chem.SanitizeMol(mol)
+        return {index for index in charged if mol.GetAtomWithIdx(index).GetFormalCharge()}
+    return charged

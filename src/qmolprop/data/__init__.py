@@ -1,0 +1,1 @@
+"""Tables, public data sets, curation and splits."""

@@ -1,0 +1,58 @@
+"""Result tables: joined to the user's columns, and written so that text stays text."""
+
+import gzip
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from qmolprop.files import replacing
+
+# A spreadsheet runs a cell that starts so, unless it is a number.
+_FORMULA = r"[=@\t\r]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$)"
+
+
+def beside(
+    given: pd.DataFrame, results: pd.DataFrame, *, results_first: bool = False
+) -> pd.DataFrame:
+    """Join `given` and `results` row by row. A clashing name in `given` gets `_input` added."""
+    taken = {*given.columns, *results.columns}
+    names = {}
+    for name in results.columns.intersection(given.columns):
+        names[name] = f"{name}_input"
+        while names[name] in taken:
+            names[name] += "_input"
+    parts = [given.rename(columns=names), results.set_axis(given.index)]
+    return pd.concat(parts[::-1] if results_first else parts, axis=1)
+
+
+def csv_text(table: pd.DataFrame, header: bool = True, number_format: str = "%.7g") -> str:
+    """Return the table as CSV. Text that a spreadsheet would run gets an apostrophe in front."""
+    safe = table.set_axis(range(table.shape[1]), axis=1)
+    for place in safe.select_dtypes(["object", "string"]):
+        safe[place] = _as_text(safe[place])
+    names = _as_text(pd.Series(table.columns)).tolist() if header else False
+    return safe.to_csv(index=False, header=names, lineterminator="\n", float_format=number_format)
+
+
+def write_text(pieces: Iterable[str], path: Path | None) -> None:
+    """Write UTF-8 to standard output, or to a file that appears only when it is whole."""
+    if path is None:
+        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+        sys.stdout.flush()
+        return
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with replacing(path) as scratch, opener(scratch, "wb") as file:
+        file.writelines(piece.encode() for piece in pieces)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write one table."""
+    write_text([csv_text(table)], path)
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    runs = re.compile(_FORMULA).match
+    return cells.map(lambda cell: f"'{cell}" if isinstance(cell, str) and runs(cell) else cell)
