@@ -1,0 +1,121 @@
+"""The shipped bond model: energies, conformal intervals and a domain.
+
+It is no scikit-learn estimator, because importing scikit-learn would double a cold start.
+"""
+
+import copy
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qmolprop.chem.graphs import ELEMENTS, GraphRows
+from qmolprop.errors import InputError, check_choice
+from qmolprop.models import storage
+from qmolprop.models.domain import atom_types
+from qmolprop.nn.bond_ensemble import BondEnsemble
+from qmolprop.nn.heads import set_noise
+from qmolprop.nn.training import predict
+from qmolprop.quantum.noise import DEVICES, device_name
+
+SHIPPED = Path(__file__).with_name("shipped") / "bde"
+GROUPS = ("small", "large", "polyhalogenated")
+SMALL_SIZE = 10  # heavy atoms: the bond table's limit
+_MANY_HALOGENS = 5
+_HALOGEN_CODES = [ELEMENTS.index(symbol) for symbol in ("F", "Cl", "Br", "I")]
+_MAX_SIZE_IN_DOMAIN = 50
+_MAX_HALF_WIDTH_IN_DOMAIN = 5.0
+# No error was ever measured on an unfamiliar bond, so it gets the spread of all bonds' energies.
+_UNFAMILIAR_HALF_WIDTH = 20.0
+
+
+class BondEstimates(NamedTuple):
+    """`(rows, 2)` BDE and BDFE in kcal/mol, their 90% half-widths, and `(rows,)` flags."""
+
+    energies: NDArray[np.float64]
+    half_widths: NDArray[np.float64]
+    in_domain: NDArray[np.bool_]
+
+
+@dataclass
+class BondPredictor:
+    """A half-width is `doubts @ doubt_weights_` times the conformal quantile of the row's group."""
+
+    width: int
+    n_layers: int
+    n_members: int
+
+    def __post_init__(self) -> None:
+        self.setting = "default"
+        self.network_: BondEnsemble
+        self.doubt_weights_: NDArray[np.float64]
+        self.quantiles_: dict[str, NDArray[np.float64]]  # setting -> (GROUPS, 2)
+        self.atom_types_: NDArray[np.int64]
+        self.bond_types_: list[str]
+
+    def build(self) -> BondEnsemble:
+        """Return the untrained module."""
+        return BondEnsemble(self.width, self.n_layers, self.n_members)
+
+    def using(self, head: str, noise: str | None) -> Self:
+        """Return a copy that reads the `default` head, or the `quantum` one on a noisy device."""
+        check_choice("head", head, ("default", "quantum"))
+        if noise is not None and head != "quantum":
+            raise InputError("Noise applies to the quantum head only: add --head quantum.")
+        other = copy.deepcopy(self)
+        other.setting = head if noise is None else device_name(noise)
+        other.network_.quantum = head == "quantum"
+        set_noise(other.network_, noise)
+        return other
+
+    def estimate(self, rows: GraphRows, bond_types: list[str]) -> BondEstimates:
+        """Predict. `rows` should hold each molecule's distinct bonds, which share their doubt."""
+        energies, doubts = self.evaluate(rows)
+        half_widths = (doubts @ self.doubt_weights_)[:, None] * self.quantiles_[self.setting][
+            groups(rows)
+        ]
+        known_atom = np.isin(atom_types(rows.graphs), self.atom_types_)
+        first, second = rows.end_atoms()
+        familiar = (
+            np.isin(bond_types, self.bond_types_)
+            & known_atom[first]
+            & (known_atom[second] | (second < 0))
+        )
+        half_widths[~familiar] = half_widths[~familiar].clip(min=_UNFAMILIAR_HALF_WIDTH)
+        in_domain = (
+            np.logical_and.reduceat(known_atom, rows.graphs.atom_start[:-1])[rows.graph]
+            & (rows.graphs.sizes[rows.graph] <= _MAX_SIZE_IN_DOMAIN)
+            & (half_widths[:, 0] <= _MAX_HALF_WIDTH_IN_DOMAIN)
+        )
+        return BondEstimates(energies, half_widths, in_domain)
+
+    def evaluate(self, rows: GraphRows) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return the energies, and the non-negative terms that an interval is made of."""
+        outputs = predict(self.network_, rows).astype(np.float64)
+        excess_size = np.log(rows.graphs.sizes[rows.graph] / SMALL_SIZE).clip(min=0)
+        doubts = np.column_stack(
+            [outputs[:, 2:], outputs[:, 2] * excess_size, excess_size, np.ones(len(rows))]
+        )
+        return outputs[:, :2], doubts
+
+
+def settings() -> list[tuple[str, str | None]]:
+    """Return each `(head, noise)` that has intervals of its own."""
+    return [("default", None), *(("quantum", noise) for noise in (None, *DEVICES))]
+
+
+def groups(rows: GraphRows) -> NDArray[np.int64]:
+    """Return each row's place in `GROUPS`. Each is calibrated apart."""
+    graphs = rows.graphs
+    is_halogen = np.isin(graphs.atoms[:, 0], _HALOGEN_CODES).astype(np.int64)
+    halogens = np.add.reduceat(is_halogen, graphs.atom_start[:-1])
+    return np.where(halogens >= _MANY_HALOGENS, 2, graphs.sizes > SMALL_SIZE)[rows.graph]
+
+
+@cache
+def shipped_bond_predictor(head: str = "default", noise: str | None = None) -> BondPredictor:
+    """Return the model inside the package, loading it once."""
+    return storage.load(SHIPPED).using(head, noise)

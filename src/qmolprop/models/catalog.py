@@ -1,0 +1,131 @@
+"""From a model's name and settings to an estimator and its features."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from qmolprop.errors import InputError, check_choice
+from qmolprop.models.bond_network import BondNetwork
+from qmolprop.models.hybrid import Hybrid
+from qmolprop.models.names import MODELS
+from qmolprop.models.networks import GNN, MLP
+from qmolprop.models.presets import GRIDS, PAPER_TRAINING, PRESETS
+from qmolprop.models.support_vector import QSVR, SVR
+from qmolprop.models.trees import GradientBoosting, RandomForest
+from qmolprop.models.variational import QCNN, QNN, QRF, VQR
+from qmolprop.models.wrappers import Median, Search
+from qmolprop.nn.graph_encoders import KINDS
+
+_CLASSES = {
+    "vqr": VQR,
+    "qsvr": QSVR,
+    "qnn": QNN,
+    "qcnn": QCNN,
+    "qrf": QRF,
+    "median": Median,
+    "svr": SVR,
+    "rf": RandomForest,
+    "gbm": GradientBoosting,
+    "mlp": MLP,
+    "bondnet": BondNetwork,
+}
+# Every model may be given these; the ones that have no use for them ignore them.
+_SHARED_SETTINGS = {"random_state", "device"}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A model by name. `settings` are its constructor's arguments, or its encoder's."""
+
+    model: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    features: str | None = None
+    preset: str | None = None
+    search: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("model", self.model, MODELS)
+
+    def estimator(self) -> BaseEstimator:
+        """Return the unfitted estimator. Settings that it does not have are left out."""
+        estimator = self._plain()
+        settings = self._preset() | self.settings
+        for part in _parts(estimator):
+            part.set_params(**{k: v for k, v in settings.items() if k in part.get_params(False)})
+        if self.search is None:
+            return estimator
+        check_choice("grid", self.search, GRIDS)
+        prefix = "base__" if isinstance(estimator, Hybrid) else ""
+        grid = GRIDS[self.search].get(self._encoders[-1], {})
+        grid = {prefix + key: values for key, values in grid.items() if key not in self.settings}
+        return Search(estimator, grid) if grid else estimator
+
+    def feature_names(self, bond_task: bool) -> str:
+        """Return the feature sets to use, joined by `+`."""
+        chosen = (self.features or self._preset().get("features") or "").lower().split("+")
+        numeric = [name for name in chosen if name not in ("", "graph")]
+        default = ["rich" if bond_task else "physchem"]
+        if not getattr(self._plain(), "reads_graphs", False):
+            return "+".join(numeric or default)
+        return "+".join(["graph", *(numeric or (default if "mlp" in self._encoders else []))])
+
+    def controls(self) -> dict[str, "Recipe"]:
+        """Return the twins that a quantum or hybrid model has to beat, by label."""
+        changes = {
+            "quantum": {"unentangled": {"entanglement": "none"}},
+            "hybrid": {"unentangled": {"head": "unentangled"}, "control": {"head": "classical"}},
+        }.get(MODELS[self.model][0], {})
+        return {
+            label: replace(self, settings=self.settings | change)
+            for label, change in changes.items()
+        }
+
+    @property
+    def is_papers(self) -> bool:
+        """Whether this follows a paper's recipe and not our defaults."""
+        return (self._preset() | self.settings).get("recipe") == "paper"
+
+    @property
+    def _encoders(self) -> list[str]:
+        return self.model.removeprefix("hq-").split("+")
+
+    def _plain(self) -> BaseEstimator:
+        *beside, name = self._encoders
+        base = (
+            GNN(name, hidden=MLP().hidden if beside else ()) if name in KINDS else _CLASSES[name]()
+        )
+        return Hybrid(base) if self.model.startswith("hq-") else base
+
+    def _preset(self) -> dict[str, Any]:
+        if self.preset is None:
+            return {}
+        check_choice("preset", self.preset, PRESETS)
+        chosen, settings = PRESETS[self.preset], dict(PAPER_TRAINING)
+        for name in self._encoders:
+            if name not in chosen:
+                raise InputError(
+                    f"The {self.preset} preset is for {' and '.join(chosen)}, not {name}."
+                )
+            settings |= chosen[name]
+        return settings
+
+
+def check_settings(recipes: list[Recipe]) -> None:
+    """Raise `InputError` for a setting that none of the models has, or of the wrong type."""
+    defaults = {
+        k: v for r in recipes for p in _parts(r._plain()) for k, v in p.get_params(False).items()
+    }
+    for name, value in {k: v for recipe in recipes for k, v in recipe.settings.items()}.items():
+        if name in _SHARED_SETTINGS:
+            continue
+        check_choice("setting", name, defaults)
+        kinds = {float: (int, float), type(None): object}.get(
+            type(defaults[name]), type(defaults[name])
+        )
+        if not isinstance(value, kinds):  # type: ignore[arg-type]
+            raise InputError(f"{name} takes a value such as {defaults[name]!r}, not {value!r}.")
+
+
+def _parts(estimator: BaseEstimator) -> list[BaseEstimator]:
+    return [estimator, estimator.base] if isinstance(estimator, Hybrid) else [estimator]

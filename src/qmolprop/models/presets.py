@@ -1,0 +1,77 @@
+"""Grids for nested search, and the amine paper's chosen networks."""
+
+from typing import Any
+
+Grid = dict[str, list]
+
+_RATES = [1e-3, 3e-3]
+_CIRCUITS: Grid = {"bandwidth": [0.8, 1.4, 2.4], "reps": [4, 10]}
+# Six points each, so that every model has the same tuning budget.
+SMALL_GRIDS: dict[str, Grid] = {
+    **dict.fromkeys(("vqr", "qnn", "qcnn", "qrf"), _CIRCUITS),
+    "qsvr": {"bandwidth": [0.2, 0.4, 0.8], "C": [2.0, 20.0]},
+    "svr": {"gamma": [0.15, 0.5, 1.5], "C": [2.0, 20.0]},
+    "rf": {"min_samples_split": [2, 5, 12], "max_features": [0.33, 1.0]},
+    "gbm": {"max_leaf_nodes": [8, 31, 63], "learning_rate": [0.03, 0.1]},
+    "mlp": {"hidden": [(64,), (256, 128), (512, 256, 128)], "learning_rate": _RATES},
+    "bondnet": {"n_layers": [3, 4, 6], "learning_rate": _RATES},
+    **{
+        kind: {"n_layers": [2, 3, 4], "learning_rate": _RATES}
+        for kind in ("dmpnn", "egc", "gat", "gcn", "tcn")
+    },
+}
+
+_STACK: Grid = {"width": [512, 1024, 2048], "n_layers": [1, 2, 3, 4]}
+# The networks' grids are the amine paper's Table S1. The bond paper names what it tunes for SVR
+# and RF but gives no values, so those are ours.
+PAPER_GRIDS: dict[str, Grid] = {
+    "svr": {"C": [1.0, 10.0], "gamma": [0.3, 1.5], "epsilon": [0.05, 0.2]},
+    "rf": {"n_estimators": [50, 150], "max_depth": [8, None], "min_samples_split": [2, 10]},
+    "mlp": {
+        "hidden": [
+            (2048, 1024, 512, 256, 128),
+            (2048, 1024, 512, 256),
+            (2048, 1024, 512),
+            (1024, 1024, 1024),
+            (1024, 512, 256, 128),
+            (1024, 512, 256),
+        ],
+        "dropout": [0.1, 0.2],
+    },
+    "dmpnn": {"width": [512, 1024, 2048], "n_layers": [2, 3, 5]},  # 1, 2 or 4 steps after h0
+    "gcn": _STACK,
+    **{kind: _STACK | {"n_heads": [1, 2, 4, 8]} for kind in ("egc", "gat", "tcn")},
+}
+GRIDS = {"small": SMALL_GRIDS, "paper": PAPER_GRIDS}
+
+PAPER_TRAINING = {
+    "recipe": "paper",
+    "epochs": 300,
+    "batch_size": 128,
+    "learning_rate": 1e-3,
+    "dropout": 0.1,
+}
+
+# Table S2: for each property, the MLP and the best graph network.
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "pka": {
+        "mlp": {"features": "maccs+avalon", "hidden": (1024, 512, 256)},
+        "gcn": {"width": 2048, "n_layers": 4},
+    },
+    "viscosity": {
+        "mlp": {"features": "rpair", "hidden": (1024, 512, 256, 128)},
+        "dmpnn": {"width": 512, "n_layers": 2},
+    },
+    "vapor_pressure": {
+        "mlp": {"features": "rpair", "hidden": (1024, 512, 256, 128), "dropout": 0.2},
+        "dmpnn": {"width": 512, "n_layers": 2},
+    },
+    "boiling_point": {
+        "mlp": {"features": "maccs+pcfp", "hidden": (2048, 1024, 512, 256)},
+        "egc": {"width": 1024, "n_layers": 4, "n_heads": 4},
+    },
+    "melting_point": {
+        "mlp": {"features": "maccs+avalon", "hidden": (2048, 1024, 512, 256, 128)},
+        "egc": {"width": 1024, "n_layers": 2, "n_heads": 8},
+    },
+}

@@ -1,0 +1,123 @@
+"""Tree ensembles. scikit-learn grows them; we keep plain arrays, which any release can read."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qmolprop.models.scaling import distinct_rows
+
+_PATHS_PER_PASS = 2**17
+
+
+class Tree(NamedTuple):
+    """One value a node. A leaf's `left` is 0 or less; a row goes left if feature <= threshold."""
+
+    feature: NDArray
+    threshold: NDArray
+    left: NDArray
+    right: NDArray
+    value: NDArray
+
+
+class TreeEnsemble(RegressorMixin, BaseEstimator):
+    """y = the sum of one leaf's value from each tree."""
+
+    def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Grow the trees, and lay their nodes end to end."""
+        trees = list(self._grow(*validate_data(self, X, y, y_numeric=True, dtype=np.float32)))
+        sizes = [len(tree.value) for tree in trees]
+        feature, self.threshold_, left, right, self.value_ = map(
+            np.concatenate, zip(*trees, strict=True)
+        )
+        self.roots_ = np.cumsum([0, *sizes[:-1]])
+        self.feature_ = np.where(left > 0, feature, -1).astype(np.int32)
+        children = np.column_stack([left, right]) + np.repeat(self.roots_, sizes)[:, None]
+        self.children_ = children.astype(np.int32)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return one value a row."""
+        check_is_fitted(self)
+        distinct, row = distinct_rows(validate_data(self, X, reset=False, dtype=np.float32))
+        passes = gen_batches(len(distinct), max(1, _PATHS_PER_PASS // len(self.roots_)))
+        return np.concatenate([self._descend(distinct[rows]) for rows in passes])[row]
+
+    def _descend(self, X: NDArray) -> NDArray:
+        nodes = np.repeat(self.roots_, len(X))
+        moving = np.arange(len(nodes))
+        for _ in self.value_:  # no path is longer, even in a damaged file
+            moving = moving[self.feature_[nodes[moving]] >= 0]
+            if not len(moving):
+                break
+            at = nodes[moving]
+            goes_right = X[moving % len(X), self.feature_[at]] > self.threshold_[at]
+            nodes[moving] = self.children_[at, goes_right.view(np.int8)]
+        return self.value_[nodes].reshape(-1, len(X)).sum(axis=0)
+
+
+class RandomForest(TreeEnsemble):
+    """scikit-learn's `RandomForestRegressor`, whose parameters these are."""
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        max_features: float = 0.4,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
+        for member in RandomForestRegressor(**self.get_params(), n_jobs=-1).fit(X, y):
+            tree = member.tree_
+            values = tree.value[:, 0, 0] / self.n_estimators
+            yield Tree(
+                tree.feature, tree.threshold, tree.children_left, tree.children_right, values
+            )
+
+
+class GradientBoosting(TreeEnsemble):
+    """scikit-learn's `HistGradientBoostingRegressor`, whose parameters these are."""
+
+    def __init__(
+        self,
+        *,
+        max_iter: int = 300,
+        learning_rate: float = 0.06,
+        max_leaf_nodes: int = 31,
+        min_samples_leaf: int = 8,
+        max_features: float = 0.4,
+        random_state: int | None = 0,
+    ) -> None:
+        self.max_iter = max_iter
+        self.learning_rate = learning_rate
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
+        model = HistGradientBoostingRegressor(**self.get_params(), early_stopping=False).fit(X, y)
+        self.n_iter_ = model.n_iter_
+        # scikit-learn has no public view of these trees; a test compares our predictions to its.
+        for number, (predictor,) in enumerate(model._predictors):
+            nodes = predictor.nodes
+            values = nodes["value"] + (0 if number else model._baseline_prediction.item())
+            yield Tree(
+                nodes["feature_idx"], nodes["num_threshold"], nodes["left"], nodes["right"], values
+            )

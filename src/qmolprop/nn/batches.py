@@ -1,0 +1,88 @@
+"""Turn rows of a table into the tensors that an encoder reads."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from qmolprop.chem.graphs import FIRST_CIS_KIND, GraphRows
+
+Inputs = NDArray[np.float32] | GraphRows
+
+
+class GraphBatch(NamedTuple):
+    """Molecules as one graph. Of 2E directed edges, e and e + E are each other's reverse."""
+
+    atoms: Tensor  # (atoms, codes)
+    edges: Tensor  # (E, codes)
+    source: Tensor  # (2E,)
+    target: Tensor  # (2E,)
+    atom_graph: Tensor  # (atoms,): the molecule of each atom
+    sizes: Tensor  # (molecules,): atoms in each
+    row_graph: Tensor  # (rows,): the molecule of each row
+    site: Tensor  # (rows,) in a bond task: an edge e < E, or E + a for a hydrogen on atom a
+    descriptors: Tensor  # (rows, k)
+
+    def bonds_only(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Return `edges`, `source` and `target` without the edges that mark cis pairs."""
+        keep = self.edges[:, 0] < FIRST_CIS_KIND
+        both_ways = keep.repeat(2)
+        return self.edges[keep], self.source[both_ways], self.target[both_ways]
+
+
+Batch = Tensor | GraphBatch
+
+
+def collate(inputs: Inputs, device: torch.device | str = "cpu") -> Batch:
+    """Make one batch. A molecule that several rows name is in it once."""
+    if not isinstance(inputs, GraphRows):
+        return torch.tensor(inputs, device=device)
+    distinct, row_graph = np.unique(inputs.graph, return_inverse=True)
+    graphs = inputs.graphs.take(distinct)
+    sizes, ends = graphs.sizes, graphs.atom_pairs()
+    site = np.empty(0, dtype=np.int64)
+    if inputs.site is not None:
+        site = np.where(
+            inputs.site >= 0,
+            graphs.edge_start[row_graph] + inputs.site,
+            len(ends) + graphs.atom_start[row_graph] - 1 - inputs.site,
+        )
+    arrays = (
+        graphs.atoms.astype(np.int64),
+        graphs.edges.astype(np.int64),
+        ends.T.ravel(),
+        ends.T[::-1].ravel(),
+        np.repeat(np.arange(len(graphs)), sizes),
+        sizes,
+        row_graph,
+        site,
+        inputs.descriptors,
+    )
+    return GraphBatch(*(torch.tensor(array, device=device) for array in arrays))
+
+
+class OneHot(nn.Module):
+    """`(n, columns)` codes to `(n, width)` indicators of the named columns."""
+
+    columns: Tensor
+    offsets: Tensor
+
+    def __init__(self, codes: dict[str, int], names: Iterable[str] | None = None) -> None:
+        super().__init__()
+        names = list(names or codes)
+        *offsets, self.width = np.cumsum([0, *(codes[name] for name in names)]).tolist()
+        columns = [list(codes).index(name) for name in names]
+        self.register_buffer("columns", torch.tensor(columns), persistent=False)
+        self.register_buffer("offsets", torch.tensor(offsets), persistent=False)
+
+    def forward(self, codes: Tensor) -> Tensor:
+        indicators = torch.zeros(len(codes), self.width, device=codes.device)
+        return indicators.scatter_(1, codes[:, self.columns] + self.offsets, 1.0)
+
+
+def sum_by(values: Tensor, index: Tensor, size: int) -> Tensor:
+    """Sum the rows of `values` that share an `index`, into `size` rows."""
+    return values.new_zeros(size, values.shape[1]).index_add_(0, index, values)
