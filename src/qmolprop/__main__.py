@@ -1,0 +1,5 @@
+"""`python -m qmolprop`."""
+
+from qmolprop.cli.main import run
+
+run()

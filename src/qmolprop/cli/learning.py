@@ -1,0 +1,145 @@
+"""The commands that learn from a table: `train` and `compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from qmolprop.cli import options, printing
+from qmolprop.errors import InputError
+
+if TYPE_CHECKING:
+    from qmolprop.workflows.tasks import Task
+
+
+def train(
+    output: options.OutputFolder,
+    model: Annotated[str, Option(help="One of `qmolprop models`.")],
+    input_path: options.Input = None,
+    dataset: options.Dataset = None,
+    targets: options.Targets = None,
+    descriptors: options.Descriptors = None,
+    smiles_column: options.SmilesColumn = None,
+    sample: options.Sample = None,
+    skip_invalid: options.SkipInvalid = False,
+    features: options.Features = None,
+    preset: options.Preset = None,
+    search: options.Search = None,
+    n_qubits: options.Qubits = None,
+    depth: options.Depth = None,
+    strategy: options.Strategy = None,
+    noise: options.Noise = None,
+    epochs: options.Epochs = None,
+    assignments: options.Settings = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace a model in that folder.")
+    ] = False,
+    device: options.Device = "cpu",
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+) -> None:
+    """Train one model, with intervals. Run it again to resume after an interruption."""
+    from qmolprop.models.catalog import Recipe
+    from qmolprop.workflows.train import train as run
+
+    chosen = {
+        "n_qubits": n_qubits,
+        "depth": depth,
+        "strategy": strategy,
+        "noise": noise,
+        "epochs": epochs,
+    }
+    settings = options.model_settings(assignments, **chosen, device=device, random_state=seed)
+    recipe = Recipe(model.lower(), settings, features, preset, search)
+    with options.working(jobs):
+        task = _task(
+            input_path, dataset, targets, descriptors, smiles_column, None, skip_invalid
+        ).sample(sample, seed)
+        predictor = run(task, recipe, output, overwrite=overwrite)
+    printing.print_frame(task.curation)
+    scores = [(name, fit.held_out_mae_, fit.half_width_) for name, fit in predictor.models.items()]
+    print()
+    printing.print_table(["target", "MAE on held-out molecules", "90% interval (+-)"], scores)
+    print(f"\nModel: {output}")
+
+
+def compare(
+    output: options.OutputFolder,
+    models: Annotated[list[str], Option(help="Names from `qmolprop models`: A,B.")],
+    input_path: options.Input = None,
+    dataset: options.Dataset = None,
+    targets: options.Targets = None,
+    descriptors: options.Descriptors = None,
+    smiles_column: options.SmilesColumn = None,
+    sample: options.Sample = None,
+    skip_invalid: options.SkipInvalid = False,
+    split: options.Split = "molecule",
+    folds: Annotated[int, Option(min=2, help="Number of folds.")] = 5,
+    folds_column: Annotated[str | None, Option(help="A column that gives each row's fold.")] = None,
+    controls: Annotated[
+        bool, Option(help="Add the baselines and each quantum model's twins.")
+    ] = True,
+    features: options.Features = None,
+    preset: options.Preset = None,
+    search: options.Search = None,
+    n_qubits: options.Qubits = None,
+    depth: options.Depth = None,
+    strategy: options.Strategy = None,
+    noise: options.Noise = None,
+    epochs: options.Epochs = None,
+    assignments: options.Settings = None,
+    device: options.Device = "cpu",
+    seed: options.Seed = 0,
+    jobs: options.Jobs = -1,
+) -> None:
+    """Compare models on the same folds, with controls and paired verdicts."""
+    from qmolprop.models.catalog import Recipe
+    from qmolprop.workflows.compare import compare as run
+
+    chosen = {
+        "n_qubits": n_qubits,
+        "depth": depth,
+        "strategy": strategy,
+        "noise": noise,
+        "epochs": epochs,
+    }
+    settings = options.model_settings(assignments, **chosen, device=device, random_state=seed)
+    recipes = [
+        Recipe(model.lower(), settings, choice, preset, search)
+        for model in options.names(models)
+        for choice in options.names([features or ""]) or [""]
+    ]
+    with options.working(jobs):
+        task = _task(
+            input_path, dataset, targets, descriptors, smiles_column, folds_column, skip_invalid
+        ).sample(sample, seed)
+        outcome = run(
+            task, recipes, output, split=split, n_folds=folds, controls=controls, seed=seed
+        )
+    shown = ["target", "model", "features", "mae", "mae_sd", "rmse", "r2", "fit_seconds"]
+    printing.print_frame(outcome.metrics.sort_values(["target", "mae"])[shown])
+    print(f"\nReport: {outcome.report}")
+
+
+def _task(
+    path: Path | None,
+    dataset: str | None,
+    targets: list[str] | None,
+    descriptors: list[str] | None,
+    smiles_column: str | None,
+    folds_column: str | None,
+    skip_invalid: bool,
+) -> "Task":
+    from qmolprop.workflows.tasks import dataset_task, table_task
+
+    inputs = (
+        [name for name in options.names(descriptors) if name != "none"] if descriptors else None
+    )
+    if path is not None and dataset is None:
+        extras = {"smiles_column": smiles_column, "folds_column": folds_column}
+        return table_task(path, options.names(targets), inputs, skip_invalid=skip_invalid, **extras)
+    if dataset is None or path is not None:
+        raise InputError("Give either -i FILE or --dataset NAME.")
+    if folds_column is not None:
+        raise InputError("--folds-column is for a table given with -i.")
+    return dataset_task(dataset, options.names(targets), inputs)

@@ -1,0 +1,33 @@
+"""The commands that list: `models` and `datasets`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from qmolprop import progress
+from qmolprop.cli import options, printing
+from qmolprop.data.registry import DATASETS, load_dataset
+from qmolprop.models.names import MODELS
+
+
+def models() -> None:
+    """List the models that `train` and `compare` take."""
+    printing.print_table(["model", "family", "description"], [(k, *v) for k, v in MODELS.items()])
+
+
+def datasets(
+    name: Annotated[str | None, Argument(help="Fetch this one, and count what is dropped.")] = None,
+    output: options.OutputFile = None,
+) -> None:
+    """List the public data sets, or fetch and curate one."""
+    if name is None:
+        rows = [(key, *dataset[1:]) for key, dataset in DATASETS.items()]
+        printing.print_table(["data set", "target", "description", "credit"], rows)
+        return
+    from qmolprop.data.writing import write_csv
+
+    with progress.show():
+        curated = load_dataset(name)
+    printing.print_frame(curated.summary())
+    if output is not None:
+        write_csv(curated.table.drop(columns="skeleton"), output)

@@ -1,0 +1,148 @@
+"""Options that several commands share."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from qmolprop import progress
+from qmolprop.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_DATA, _MODEL = "Data", "Model"
+
+Molecules = Annotated[
+    list[str] | None, Argument(metavar="[MOLECULE]...", help="SMILES.", show_default=False)
+]
+Input = Annotated[
+    Path | None,
+    Option("-i", "--input", help="CSV, TSV or .smi file, gzipped or not; - for standard input."),
+]
+OutputFile = Annotated[
+    Path | None, Option("-o", "--output", help="CSV file to write. Default: print.")
+]
+OutputFolder = Annotated[Path, Option("-o", "--output", help="Folder to write into.")]
+SmilesColumn = Annotated[
+    str | None, Option("--smiles-columns", help="The SMILES column. Default: found by its name.")
+]
+Seed = Annotated[int, Option(min=0, max=2**31, help="Seed of all random choices.")]
+Jobs = Annotated[
+    int, Option("-j", "--jobs", min=-1, help="Processes to use; -1 or 0 is one a core.")
+]
+Device = Annotated[str, Option(help="Torch device that networks train on, such as cuda.")]
+Split = Annotated[str, Option(help="molecule, scaffold, bond-class, random or stratified.")]
+
+Dataset = Annotated[
+    str | None, Option(help="A public data set, in place of -i.", rich_help_panel=_DATA)
+]
+Targets = Annotated[
+    list[str] | None,
+    Option("--target-columns", help="Columns to predict: A,B.", rich_help_panel=_DATA),
+]
+Descriptors = Annotated[
+    list[str] | None,
+    Option(
+        "--descriptors-columns",
+        help="Numeric inputs: A,B, or none. Default: temperature_K, if it varies.",
+        rich_help_panel=_DATA,
+    ),
+]
+Sample = Annotated[
+    int | None,
+    Option(min=1, help="Use this many molecules, drawn at random.", rich_help_panel=_DATA),
+]
+SkipInvalid = Annotated[
+    bool,
+    Option(
+        "--skip-invalid", help="Leave out unusable rows instead of stopping.", rich_help_panel=_DATA
+    ),
+]
+
+Features = Annotated[
+    str | None,
+    Option(help="Feature sets joined by +, such as maccs+avalon.", rich_help_panel=_MODEL),
+]
+Preset = Annotated[
+    str | None, Option(help="The amine paper's network for this property.", rich_help_panel=_MODEL)
+]
+Search = Annotated[
+    str | None, Option(help="Nested grid search: small or paper.", rich_help_panel=_MODEL)
+]
+Qubits = Annotated[
+    int | None,
+    Option(
+        "--n-qubits", min=1, help="Qubits of a quantum or hybrid model.", rich_help_panel=_MODEL
+    ),
+]
+Depth = Annotated[
+    int | None, Option(min=1, help="Layers of a hybrid's quantum head.", rich_help_panel=_MODEL)
+]
+Strategy = Annotated[
+    str | None,
+    Option(help="scratch, finetune or frozen (hybrids, bondnet).", rich_help_panel=_MODEL),
+]
+Noise = Annotated[
+    str | None,
+    Option(help="A device such as ibm_fez, or a TOML file of rates.", rich_help_panel=_MODEL),
+]
+Epochs = Annotated[int | None, Option(min=1, help="Epochs of a network.", rich_help_panel=_MODEL)]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Any other argument of the model.",
+        rich_help_panel=_MODEL,
+    ),
+]
+
+
+def names(values: list[str] | None) -> list[str]:
+    """Return the names in repeated or comma-separated values."""
+    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+
+def model_settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
+    """Return the options that were given, and each NAME=VALUE, as a model's arguments."""
+    from qmolprop.workflows.noise_files import read_noise
+
+    settings = {name: value for name, value in options.items() if value is not None}
+    for assignment in assignments or ():
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not {assignment!r}.")
+        value = text
+        with suppress(ValueError, SyntaxError):
+            value = ast.literal_eval(text)
+        settings[name.strip().replace("-", "_")] = (
+            tuple(value) if isinstance(value, list) else value
+        )
+    if "noise" in settings:
+        settings["noise"] = read_noise(str(settings["noise"]))
+    return settings
+
+
+def input_chunks(
+    molecules: list[str] | None, path: Path | None, smiles_column: str | None, n_rows: int
+) -> Iterator["pd.DataFrame"]:
+    """Return the molecules typed, or the file's rows, in pieces."""
+    from qmolprop.data.columns import as_table
+    from qmolprop.data.reading import read_chunks
+
+    if (path is None) == (not molecules):
+        raise InputError("Give either molecules or -i FILE.")
+    return read_chunks(path, smiles_column, n_rows) if path else iter([as_table(molecules or [])])
+
+
+@contextmanager
+def working(jobs: int) -> Iterator[None]:
+    """Show progress, and let folds and featurising use that many processes."""
+    from joblib import parallel_config
+
+    with progress.show(), parallel_config(n_jobs=jobs or -1):
+        yield

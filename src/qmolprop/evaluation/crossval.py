@@ -1,0 +1,76 @@
+"""Fit every entry on the same folds, and collect its predictions."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from qmolprop import progress
+from qmolprop.models.wrappers import fit_clone
+
+KEYS = ["model", "recipe", "features"]
+
+
+class Entry(NamedTuple):
+    """An estimator, its input, and the labels that its results carry."""
+
+    model: str
+    recipe: str
+    features: str
+    estimator: BaseEstimator
+    X: Any
+
+
+class Fold(NamedTuple):
+    """The rows to fit on and the rows to score."""
+
+    number: int
+    train: NDArray[np.int64]
+    test: NDArray[np.int64]
+
+
+def make_folds(fold_of_row: NDArray) -> list[Fold]:
+    """Hold out each fold in turn."""
+    return [
+        Fold(number, np.flatnonzero(fold_of_row != number), np.flatnonzero(fold_of_row == number))
+        for number in np.unique(fold_of_row).tolist()
+    ]
+
+
+def cross_validate(
+    entries: Sequence[Entry],
+    y: NDArray,
+    folds: Sequence[Fold],
+    groups: NDArray,
+    checkpoint_dir: Path | None = None,
+) -> pd.DataFrame:
+    """Return one line for each entry and held-out row: `KEYS`, fold, row, actual, predicted."""
+    jobs = [
+        delayed(_run)(entry, y, fold, groups, checkpoint_dir) for entry in entries for fold in folds
+    ]
+    results = Parallel(return_as="generator")(jobs)
+    return pd.concat(progress.track(results, "Cross-validating", len(jobs)), ignore_index=True)
+
+
+def held_out(labels: Sequence[str], fold: Fold, y: NDArray, predicted: NDArray) -> pd.DataFrame:
+    """Return one fit's lines of the predictions table."""
+    values = {"fold": fold.number, "row": fold.test, "actual": y[fold.test], "predicted": predicted}
+    return pd.DataFrame(dict(zip(KEYS, labels, strict=True)) | values)
+
+
+def _run(
+    entry: Entry, y: NDArray, fold: Fold, groups: NDArray, checkpoints: Path | None
+) -> pd.DataFrame:
+    start = time.perf_counter()
+    extras = {"groups": groups[fold.train], "checkpoint_dir": checkpoints}
+    model = fit_clone(entry.estimator, entry.X[fold.train], y[fold.train], **extras)
+    seconds = time.perf_counter() - start
+    return held_out(entry[:3], fold, y, model.predict(entry.X[fold.test])).assign(
+        fit_seconds=seconds
+    )

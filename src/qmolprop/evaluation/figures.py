@@ -1,0 +1,64 @@
+"""Figures from a table of predictions, with one panel or series for each `model`."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+_BLUE = "#2a6f97"
+_MAX_POINTS = 5000
+
+
+def panels(
+    n: int, columns: int, size: tuple[float, float] = (3.3, 3.1), **options: object
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure and `n` axes, each of about `size` inches."""
+    columns = min(n, columns)
+    rows = -(-n // columns)
+    figure = Figure((size[0] * columns, size[1] * rows), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)  # type: ignore[call-overload]
+    for spare in axes[n:]:
+        spare.remove()
+    for ax in axes[:n]:
+        ax.spines[["top", "right"]].set_visible(False)
+    return figure, axes[:n]
+
+
+def parity(predictions: pd.DataFrame, quantity: str) -> Figure:
+    """Predicted against actual values."""
+    models = predictions.groupby("model", sort=False)
+    figure, axes = panels(len(models), 5 if len(models) == 5 else 4, (2.8, 2.9))
+    low, high = predictions["actual"].agg(["min", "max"])
+    for ax, (name, rows) in zip(axes, models, strict=True):
+        shown = rows.sample(min(len(rows), _MAX_POINTS), random_state=0)
+        ax.scatter(shown["actual"], shown["predicted"], s=6, alpha=0.3, color=_BLUE, linewidths=0)
+        ax.plot([low, high], [low, high], color="black", linewidth=0.7)
+        mae = (rows["predicted"] - rows["actual"]).abs().mean()
+        ax.set_title(f"{name}\nMAE {mae:.3g}", fontsize=10)
+    figure.supxlabel(f"Actual {quantity}", fontsize=10, parse_math=False)
+    figure.supylabel(f"Predicted {quantity}", fontsize=10, parse_math=False)
+    return figure
+
+
+def fold_errors(maes: pd.DataFrame, quantity: str) -> Figure:
+    """Each model's MAE on each fold, best at the top, from a folds-by-models table."""
+    means = maes.mean().sort_values(ascending=False)
+    figure, (ax,) = panels(1, 1, (7, 1 + 0.3 * len(means)))
+    ax.barh(means.index, means, color=_BLUE, alpha=0.5)
+    for _, fold in maes[means.index].iterrows():
+        ax.scatter(fold, np.arange(len(means)), s=9, color="black")
+    ax.set_xlabel(f"MAE of {quantity} (bar: mean; dots: folds)", parse_math=False)
+    return figure
+
+
+def forest(verdicts: pd.DataFrame) -> Figure:
+    """Paired differences with their intervals."""
+    figure, (ax,) = panels(1, 1, (8, 1 + 0.27 * len(verdicts)))
+    colours = verdicts["verdict"].map({"better": _BLUE, "worse": "#c1440e", "inconclusive": "grey"})
+    places = np.arange(len(verdicts))[::-1]
+    ax.hlines(places, verdicts["lower"], verdicts["upper"], colors=colours.tolist())
+    ax.scatter(verdicts["mae_difference"], places, c=colours.tolist(), s=16)
+    ax.axvline(0, color="black", linewidth=0.7)
+    ax.set_yticks(places, verdicts["model"] + " vs " + verdicts["against"], fontsize=9)
+    ax.set_xlabel("Difference in MAE (left of zero favours the first)")
+    return figure

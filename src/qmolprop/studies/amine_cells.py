@@ -1,0 +1,110 @@
+"""The amine study's fits. Each is a cell, kept on disk so that a rerun continues."""
+
+import shutil
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import mean_absolute_error, r2_score
+
+from qmolprop.data.writing import write_csv
+from qmolprop.evaluation.crossval import Entry, Fold, held_out
+from qmolprop.models import storage
+from qmolprop.models.hybrid import Hybrid
+from qmolprop.models.wrappers import fit_clone
+
+STRATEGIES = {"scratch": "HQSc", "finetune": "HQFi", "frozen": "HQFr"}
+TEST_DEVICE = "ibm_fez"
+
+
+class Variant(NamedTuple):
+    """A hybrid to build on a job's network."""
+
+    strategy: str
+    n_qubits: int
+    head: str = "quantum"
+    noise: str | None = None
+
+    def label(self, encoder: str) -> str:
+        suffix = {"quantum": "", "unentangled": "-unentangled", "classical": "-control"}[self.head]
+        return f"{encoder} {STRATEGIES[self.strategy]}/{self.n_qubits}Q{suffix}"
+
+
+@dataclass
+class Job:
+    """One classical model on one fold, and the hybrids that share its pretraining."""
+
+    property: str
+    entry: Entry
+    variants: list[Variant]
+    y: NDArray
+    groups: NDArray
+    fold: Fold
+    picks_epoch_on_test: bool
+    cells: Path
+
+    def run(self) -> pd.DataFrame:
+        """Return the held-out predictions of every fit, computing those that are not on disk."""
+        pretrained = cache(self._pretrain)
+        tables = []
+        for variant in (None, *self.variants):
+            path = self._folder / f"{joblib.hash(variant and tuple(variant))}.csv"
+            if not path.exists():
+                write_csv(self._cell(pretrained(), variant), path)
+            tables.append(pd.read_csv(path))
+        shutil.rmtree(self._folder / "work", ignore_errors=True)
+        return pd.concat(tables).assign(property=self.property)
+
+    @cached_property
+    def _folder(self) -> Path:
+        settings = repr(sorted(self.entry.estimator.get_params().items()))
+        data = [array.tobytes() for array in (self.y, self.fold.train, self.fold.test)]
+        name = joblib.hash(repr((self.entry[:3], self.entry.X.shape, settings, data)))
+        return self.cells / self.property / name
+
+    def _pretrain(self) -> Any:
+        saved = self._folder / "work" / "pretrained"
+        if (saved / storage.MANIFEST).exists():
+            return storage.load(saved)
+        model = self._fit(self.entry.estimator)
+        storage.save(model, saved)
+        return model
+
+    def _fit(self, estimator: Any) -> Any:
+        X, (_, train, test) = self.entry.X, self.fold
+        return fit_clone(
+            estimator,
+            X[train],
+            self.y[train],
+            groups=self.groups[train],
+            validation=(X[test], self.y[test]) if self.picks_epoch_on_test else None,
+            checkpoint_dir=self._folder / "work",
+        )
+
+    def _cell(self, pretrained: Any, variant: Variant | None) -> pd.DataFrame:
+        if variant is None:
+            return self._scored(pretrained, self.entry.model, "none")
+        shared = {"device": pretrained.device, "random_state": pretrained.random_state}
+        model = self._fit(Hybrid(FrozenEstimator(pretrained), **variant._asdict(), **shared))
+        label = variant.label(self.entry.model)
+        tables = [self._scored(model, label, variant.noise or "none")]
+        if variant.head == "quantum" and variant.noise is None:
+            tables.append(
+                self._scored(model.with_noise(TEST_DEVICE), label, f"{TEST_DEVICE} at test only")
+            )
+        return pd.concat(tables)
+
+    def _scored(self, model: Any, label: str, noise: str) -> pd.DataFrame:
+        predicted, train = model.predict(self.entry.X), self.fold.train
+        return held_out(
+            (label, *self.entry[1:3]), self.fold, self.y, predicted[self.fold.test]
+        ).assign(
+            noise=noise,
+            train_r2=r2_score(self.y[train], predicted[train]),
+            train_mae=mean_absolute_error(self.y[train], predicted[train]),
+        )

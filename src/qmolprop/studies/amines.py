@@ -1,0 +1,177 @@
+"""`qmolprop reproduce amines`: the amine paper's experiments, and the controls that it lacks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+from qmolprop import progress
+from qmolprop.chem.featurizer import Featurizer
+from qmolprop.data.splits import assign_folds, molecule_groups
+from qmolprop.errors import check_choice
+from qmolprop.evaluation.crossval import Entry, make_folds
+from qmolprop.models.catalog import Recipe
+from qmolprop.models.hybrid import HEADS
+from qmolprop.models.presets import PRESETS
+from qmolprop.quantum import DEVICES
+from qmolprop.studies.amine_cells import STRATEGIES, TEST_DEVICE, Job, Variant
+from qmolprop.studies.amine_report import amine_report
+from qmolprop.workflows.compare import STRONG_BASELINE, Outcome
+from qmolprop.workflows.tasks import Task, dataset_task
+
+
+@dataclass(frozen=True)
+class Budget:
+    """`narrowing` divides Table S2's widths; `rows` limits each property's table."""
+
+    rows: int | None
+    folds: int
+    epochs: int
+    narrowing: int
+    learning_rate: float
+    scanned_qubits: tuple[int, ...] = (4, 9, 16, 49, 156)
+
+
+class Protocol(NamedTuple):
+    """How folds are made, the epoch is picked, and networks are trained."""
+
+    split: str
+    picks_epoch_on_test: bool
+    training: str
+
+
+BUDGETS = {
+    "quick": Budget(rows=600, folds=3, epochs=12, narrowing=32, learning_rate=5e-3),
+    "standard": Budget(rows=2500, folds=5, epochs=25, narrowing=16, learning_rate=3e-3),
+    "paper": Budget(rows=None, folds=5, epochs=300, narrowing=1, learning_rate=1e-3),
+}
+# The paper's protocol, then one step at a time to ours. Only our training sees the temperature.
+PROTOCOLS = {
+    "paper": Protocol("stratified", True, "paper"),
+    "paper+inner-epoch": Protocol("stratified", False, "paper"),
+    "paper+inner-epoch+molecule-folds": Protocol("molecule", False, "paper"),
+    "default+row-folds": Protocol("stratified", False, "default"),
+    "default": Protocol("molecule", False, "default"),
+}
+# The paper builds its hybrids on each property's best classical network.
+_HYBRID_ENCODERS = {"viscosity": ("mlp", "dmpnn"), "melting_point": ("egc",)}
+_QUBITS = (4, 9)
+_NARROWEST = 32
+
+
+def reproduce_amines(
+    folder: Path,
+    budget: str | Budget = "quick",
+    *,
+    properties: Sequence[str] = (),
+    device: str = "cpu",
+    seed: int = 0,
+) -> Outcome:
+    """Run the study and write its report into `folder`.
+
+    All five properties are the default. The first one gets the scan over qubit counts.
+    """
+    if isinstance(budget, str):
+        check_choice("budget", budget, BUDGETS)
+        budget = BUDGETS[budget]
+    for name in properties:
+        check_choice("property", name, PRESETS)
+    folder.mkdir(parents=True, exist_ok=True)
+    tasks = [
+        _limited(dataset_task(name), budget, seed) for name in dict.fromkeys(properties or PRESETS)
+    ]
+    shared = {"device": device, "random_state": seed}
+    tables = []
+    for task in tasks:
+        jobs = list(_jobs(task, budget, shared, folder / "cells", scan=task is tasks[0]))
+        jobs.sort(
+            key=lambda job: -len(job.variants)
+        )  # long ones first, so no core waits at the end
+        results = Parallel(return_as="generator", batch_size=1)(delayed(job.run)() for job in jobs)
+        found = pd.concat(progress.track(results, task.name, len(jobs)), ignore_index=True)
+        tables.append(found.join(task.table["smiles"], on="row"))
+    settings = asdict(budget) | {"properties": [task.name for task in tasks], "seed": seed}
+    settings["networks"] = {
+        f"{task.name} {name}": _recipe(task.name, name, budget, {}).estimator().get_params()
+        for task in tasks
+        for name in PRESETS[task.name]
+    }
+    report, metrics = amine_report(pd.concat(tables, ignore_index=True), tasks, settings)
+    return Outcome(metrics, report.write(folder, settings))
+
+
+def _limited(task: Task, budget: Budget, seed: int) -> Task:
+    share = 1 if budget.rows is None else budget.rows / len(task.table)
+    return task.sample(round(task.table["smiles"].nunique() * share), seed)
+
+
+def _jobs(task: Task, budget: Budget, shared: dict, cells: Path, scan: bool) -> Iterator[Job]:
+    target = task.targets[0]
+    y, groups = task.table[target].to_numpy(), molecule_groups(task.table)
+    features = cache(lambda names, columns: Featurizer(names, columns).transform(task.table))
+    seed = shared["random_state"]
+    folds = cache(
+        lambda split: make_folds(
+            assign_folds(task.table, split, budget.folds, seed=seed, target=target)
+        )
+    )
+    encoders = _HYBRID_ENCODERS.get(task.name, ("mlp",))
+    mlp, gnn = PRESETS[task.name]
+
+    plan: list[tuple[str, str, list[Variant]]] = [
+        (name, encoders[0], []) for name in PROTOCOLS if "+" in name
+    ]
+    for model in (mlp, gnn, f"{mlp}+{gnn}"):
+        plan.append(("paper", model, _paper_variants(task.name) if model in encoders else []))
+    plan.append(
+        ("default", encoders[0], _controlled_variants(budget.scanned_qubits if scan else ()))
+    )
+    plan += [("default", name, []) for name in (STRONG_BASELINE, "median")]
+    for name, model, variants in plan:
+        protocol = PROTOCOLS[name]
+        recipe = _recipe(task.name, model, budget, shared | {"recipe": protocol.training})
+        names = recipe.feature_names(bond_task=False)
+        X = features(names, task.descriptors if protocol.training == "default" else ())
+        entry = Entry(model, name, names, recipe.estimator(), X)
+        for fold in folds(protocol.split):
+            yield Job(
+                task.name, entry, variants, y, groups, fold, protocol.picks_epoch_on_test, cells
+            )
+
+
+def _paper_variants(name: str) -> list[Variant]:
+    variants = [Variant(strategy, n) for n in _QUBITS for strategy in STRATEGIES]
+    variants += [Variant(strategy, 4, noise=TEST_DEVICE) for strategy in STRATEGIES]
+    if name == "pka":
+        variants += [Variant("finetune", 4, noise=device) for device in DEVICES]
+    return list(dict.fromkeys(variants))
+
+
+def _controlled_variants(scanned_qubits: tuple[int, ...]) -> list[Variant]:
+    variants = [Variant(s, n, head) for n in _QUBITS for s in STRATEGIES for head in HEADS]
+    for n in scanned_qubits:
+        frozen = Variant("frozen", n)
+        variants += [frozen, frozen._replace(noise=TEST_DEVICE), frozen._replace(head="classical")]
+    return list(dict.fromkeys(variants))
+
+
+def _recipe(name: str, model: str, budget: Budget, settings: dict) -> Recipe:
+    """Return Table S2's network, narrowed, or a baseline with its defaults."""
+    if model in (STRONG_BASELINE, "median"):
+        return Recipe(model, settings)
+    mlp, gnn = PRESETS[name].values()
+    sizes: dict[str, object] = {"epochs": budget.epochs, "learning_rate": budget.learning_rate}
+    sizes["width"] = max(_NARROWEST, gnn["width"] // budget.narrowing)
+    if "mlp" in model:
+        sizes["hidden"] = tuple(
+            max(_NARROWEST, width // budget.narrowing) for width in mlp["hidden"]
+        )
+    recipe = Recipe(model, sizes | settings, preset=name)
+    if "pcfp" in recipe.feature_names(False) and find_spec("skfp") is None:
+        return replace(recipe, features="maccs+avalon")  # the report names the features used
+    return recipe

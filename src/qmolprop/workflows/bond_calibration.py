@@ -1,0 +1,102 @@
+"""The shipped bond model's intervals, and the scores on its model card."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from qmolprop.chem.graphs import ELEMENTS
+from qmolprop.chem.rows import graph_rows
+from qmolprop.data.splits import fixed_folds
+from qmolprop.models.bond_predictor import GROUPS, BondPredictor, groups, settings
+from qmolprop.models.intervals import conformal_quantile
+
+_SIZES = {"1 to 6": 6, "7 to 8": 8, "9 to 10": 10, "11 to 16": 16, "17 or more": np.inf}
+
+
+def calibrate(predictor: BondPredictor, table: pd.DataFrame) -> None:
+    """Set the intervals of every head and device from bonds that were not trained on."""
+    rows, truth = graph_rows(table), table[["bde", "bdfe"]].to_numpy()
+    predictor.quantiles_ = {}
+    for head, noise in settings():
+        variant = predictor.using(head, noise)
+        energies, doubts = variant.evaluate(rows)
+        errors = np.abs(energies - truth)
+        if head == "default":
+            predictor.doubt_weights_ = _doubt_weights(doubts, errors[:, 0])
+        predictor.quantiles_[variant.setting] = _quantiles(
+            errors, doubts @ predictor.doubt_weights_, groups(rows)
+        )
+
+
+def score(predictor: BondPredictor, table: pd.DataFrame) -> pd.DataFrame:
+    """Return errors and coverage by set, bond type, element, size and head.
+
+    Bonds that calibrated the intervals are covered by ones made without their molecule's fold.
+    """
+    rows, truth = graph_rows(table), table[["bde", "bdfe"]].to_numpy()
+    is_test = (table["part"] == "test").to_numpy()
+    sets = (table["source"] + ", " + table["part"]).to_numpy()
+
+    def outcomes(model: BondPredictor) -> pd.DataFrame:
+        energies, half_widths, in_domain = model.estimate(rows, table["bond_type"].tolist())
+        errors = np.abs(energies - truth)
+        values = {"bde_mae": errors[:, 0], "bdfe_mae": errors[:, 1], "in_domain": in_domain}
+        values |= {"coverage": errors[:, 0] <= half_widths[:, 0], "half_width": half_widths[:, 0]}
+        return pd.DataFrame(values | {"bdfe_coverage": errors[:, 1] <= half_widths[:, 1]})
+
+    found = outcomes(predictor)
+    energies, doubts = predictor.evaluate(rows)
+    errors, group, fold = np.abs(energies - truth), groups(rows), fixed_folds(table["skeleton"], 7)
+    for number in np.unique(fold):
+        fit, held = ~is_test & (fold != number), ~is_test & (fold == number)
+        spread = doubts @ _doubt_weights(doubts[fit], errors[fit, 0])
+        half_widths = spread[:, None] * _quantiles(errors[fit], spread[fit], group[fit])[group]
+        found.loc[held, ["coverage", "bdfe_coverage"]] = (errors <= half_widths)[held]
+
+    sizes = pd.cut(rows.graphs.sizes[rows.graph], [0, *_SIZES.values()], labels=list(_SIZES))
+    unseen = (table["part"] != "valid").to_numpy()
+    tables = {
+        "set": _summary(found, sets),
+        "bond type": _summary(found[unseen], table["bond_type"].to_numpy()[unseen]),
+        "heavy atoms": _summary(found[unseen], sizes[unseen]),
+        "element": pd.concat(
+            _summary(found[has], np.full(has.sum(), symbol))
+            for code, symbol in enumerate(ELEMENTS)
+            for in_graph in [
+                np.logical_or.reduceat(rows.graphs.atoms[:, 0] == code, rows.graphs.atom_start[:-1])
+            ]
+            if (has := unseen & in_graph[rows.graph]).any()
+        ),
+        "head": pd.concat(
+            _summary(outcomes(variant)[is_test], np.full(is_test.sum(), variant.setting))
+            for variant in (predictor.using(*setting) for setting in settings())
+        ),
+    }
+    return pd.concat(tables, names=["by", "subset"]).reset_index()
+
+
+def _summary(outcomes: pd.DataFrame, subsets: object) -> pd.DataFrame:
+    grouped = outcomes.groupby(subsets, observed=True)
+    return grouped.size().to_frame("bonds").join(grouped.mean())
+
+
+def _doubt_weights(doubts: NDArray, errors: NDArray) -> NDArray:
+    """Return the non-negative weights that make `doubts @ weights` the likeliest Laplace scale."""
+    errors = errors.clip(max=np.quantile(errors, 0.99))  # a few labels are plainly wrong
+
+    def loss(weights: NDArray) -> float:
+        scale = doubts @ weights
+        return float(np.mean(np.log(scale) + errors / scale))
+
+    bounds = [(0, None)] * (doubts.shape[1] - 1) + [(0.01, None)]
+    return minimize(loss, np.full(doubts.shape[1], 0.1), bounds=bounds).x
+
+
+def _quantiles(errors: NDArray, spread: NDArray, group: NDArray) -> NDArray:
+    """Return `(GROUPS, 2)` quantiles. The groups with few bonds get at least the first one's."""
+    scores = errors / spread[:, None]
+    found = np.array(
+        [[conformal_quantile(s) for s in scores[group == g].T] for g in range(len(GROUPS))]
+    )
+    return np.maximum(found, found[0])

@@ -1,0 +1,161 @@
+"""`qmolprop compare`."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qmolprop.chem.featurizer import Featurizer
+from qmolprop.data.splits import assign_folds, molecule_groups
+from qmolprop.errors import InputError
+from qmolprop.evaluation import figures, kernel_checks
+from qmolprop.evaluation.crossval import Entry, cross_validate, make_folds
+from qmolprop.evaluation.metrics import mae_by, summarise
+from qmolprop.evaluation.report import Report
+from qmolprop.evaluation.verdicts import add_verdicts, control_pairs, fold_maes
+from qmolprop.models.catalog import Recipe, check_settings
+from qmolprop.models.support_vector import QSVR
+from qmolprop.workflows.tasks import Task
+from qmolprop.workflows.train import CHECKPOINTS
+
+STRONG_BASELINE = "gbm"
+
+
+class Outcome(NamedTuple):
+    """The table of `metrics.csv`, and where the report is."""
+
+    metrics: pd.DataFrame
+    report: Path
+
+
+def compare(
+    task: Task,
+    recipes: Sequence[Recipe],
+    folder: Path,
+    *,
+    split: str = "molecule",
+    n_folds: int = 5,
+    controls: bool = True,
+    seed: int = 0,
+) -> Outcome:
+    """Cross-validate the recipes on the same folds, and write the report into `folder`.
+
+    `controls` adds the median, boosted trees, and each quantum or hybrid model's twins.
+    """
+    if not recipes:
+        raise InputError("Name at least one model.")
+    check_settings(list(recipes))
+    folder.mkdir(parents=True, exist_ok=True)
+    labelled = _labelled(recipes, controls, task.of_bonds)
+    features = cache(lambda names: Featurizer(names, task.descriptors).transform(task.table))
+    fold_of_row, groups = _folds(task, split, n_folds, seed), molecule_groups(task.table)
+    report = Report(f"Comparison on {task.name}")
+    report.text(_protocol(task, split, fold_of_row, groups))
+
+    metrics, predictions, verdicts = [], [], []
+    for target in task.targets:
+        rows = np.flatnonzero(task.table[target].notna())
+        y, folds = task.table[target].to_numpy()[rows], make_folds(fold_of_row[rows])
+        if len(folds) < 2 or min(len(np.unique(groups[rows][fold.train])) for fold in folds) < 3:
+            raise InputError(f"{target} needs two folds or more, and three molecules to train on.")
+        entries = [
+            Entry(
+                label,
+                "paper" if recipe.is_papers else "default",
+                names,
+                recipe.estimator(),
+                features(names)[rows],
+            )
+            for label, recipe in labelled.items()
+            for names in [recipe.feature_names(task.of_bonds)]
+        ]
+        found = cross_validate(entries, y, folds, groups[rows], folder / CHECKPOINTS)
+        identity = task.table.filter(["smiles", "bond_index", "bond_type", *task.descriptors])
+        found = found.join(identity.iloc[rows].reset_index(drop=True), on="row", rsuffix="_input")
+        metrics.append(summarise(found).assign(target=target))
+        predictions.append(found.drop(columns=["row", "fit_seconds"]).assign(target=target))
+
+        report.heading(target)
+        verdicts.append(_add_results(report, found, target).assign(target=target))
+        for entry in entries:
+            if isinstance(entry.estimator, QSVR) and entry.estimator.entanglement != "none":
+                train = folds[0].train
+                sweep = kernel_checks.bandwidth_sweep(
+                    entry.estimator, entry.X[train], y[train], groups[rows][train]
+                )
+                report.table(sweep, f"The kernel of {entry.model}. {kernel_checks.METHOD}")
+
+    report.heading("Data")
+    report.table(task.curation)
+    for name, tables in (
+        ("metrics", metrics),
+        ("predictions", predictions),
+        ("verdicts", verdicts),
+    ):
+        report.attach(pd.concat(tables), f"{name}.csv")
+    settings = {
+        "data": task.name,
+        "targets": task.targets,
+        "descriptors": task.descriptors,
+        "split": "given" if "given_fold" in task.table else split,
+        "folds": len(np.unique(fold_of_row)),
+        "seed": seed,
+        "models": {e.model: {"features": e.features, **e.estimator.get_params()} for e in entries},
+    }
+    page = report.write(folder, settings)
+    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+    return Outcome(pd.concat(metrics, ignore_index=True), page)
+
+
+def _labelled(recipes: Sequence[Recipe], controls: bool, of_bonds: bool) -> dict[str, Recipe]:
+    """Name each recipe, by its features too if a model comes with several, and add the controls."""
+    labelled = {}
+    for recipe in recipes:
+        choices = {r.feature_names(of_bonds) for r in recipes if r.model == recipe.model}
+        label = recipe.model + (f" [{recipe.feature_names(of_bonds)}]" if len(choices) > 1 else "")
+        labelled[label] = recipe
+        if controls:
+            labelled |= {f"{label}-{name}": twin for name, twin in recipe.controls().items()}
+    if controls:
+        seed = {"random_state": recipes[0].settings.get("random_state", 0)}
+        for name in (STRONG_BASELINE, "median"):
+            labelled.setdefault(name, replace(recipes[0], model=name, settings=seed, preset=None))
+    return labelled
+
+
+def _folds(task: Task, split: str, n_folds: int, seed: int) -> NDArray:
+    if "given_fold" in task.table:
+        return np.array(task.table["given_fold"].tolist())
+    return assign_folds(task.table, split, n_folds, seed=seed, target=task.targets[0])
+
+
+def _protocol(task: Task, split: str, fold_of_row: NDArray, groups: NDArray) -> str:
+    how = "as given" if "given_fold" in task.table else f"by the {split} split"
+    straddling = (pd.Series(fold_of_row).groupby(groups).nunique() > 1).sum()
+    leak = f"{straddling:,} molecules lie in several folds, which flatters the scores."
+    return (
+        f"{len(groups):,} rows of {groups.max() + 1:,} molecules, in {len(np.unique(fold_of_row))} "
+        f"folds {how}. {leak if straddling else 'No molecule lies in two folds.'} Scaling, "
+        "early stopping, any search, and a quantum model's reduction of the features to its qubits "
+        "happen inside the training fold."
+    )
+
+
+def _add_results(report: Report, predictions: pd.DataFrame, target: str) -> pd.DataFrame:
+    scores = summarise(predictions).sort_values("mae")
+    shown = ["model", "features", "mae", "mae_sd", "rmse", "r2", "r2_sd", "fit_seconds"]
+    report.table(scores[shown], "Means over the folds; sd is the standard deviation between them.")
+    report.figure(figures.fold_errors(fold_maes(predictions), target), "Errors on held-out folds.")
+    verdicts = add_verdicts(
+        report, predictions, control_pairs(list(scores["model"]), STRONG_BASELINE)
+    )
+    report.figure(figures.parity(predictions, target), "Held-out predictions.")
+    if "bond_type" in predictions:
+        report.table(mae_by(predictions, predictions["bond_type"]), "MAE by bond class.")
+    return verdicts

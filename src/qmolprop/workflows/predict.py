@@ -1,0 +1,20 @@
+"""`qmolprop predict`."""
+
+from pathlib import Path
+
+from qmolprop.errors import InputError
+from qmolprop.models import storage
+from qmolprop.models.predictor import Predictor
+
+CHUNK_ROWS = 2000
+
+
+def load_predictor(path: Path) -> Predictor:
+    """Return the model that `qmolprop train` wrote."""
+    predictor = storage.load(path)
+    if not isinstance(predictor, Predictor):
+        raise InputError(
+            f"{path} holds a {type(predictor).__name__} with no featuriser. "
+            "Use it from Python, or make a model with `qmolprop train`."
+        )
+    return predictor

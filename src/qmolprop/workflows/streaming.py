@@ -1,0 +1,75 @@
+"""Work through a table of any length in pieces, in order, on several cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+
+from qmolprop import progress
+from qmolprop.data.writing import csv_text, write_text
+
+T = TypeVar("T")
+_CHUNKS_WORTH_WORKERS = 10  # starting a worker takes as long as a few chunks do
+
+
+def map_chunks(
+    work: Callable[[pd.DataFrame], T], chunks: Iterable[pd.DataFrame], n_jobs: int
+) -> Iterator[T]:
+    """Yield `work(chunk)` for each chunk. Only a bounded number are in memory at once."""
+    chunks = iter(chunks)
+    head = list(islice(chunks, _CHUNKS_WORTH_WORKERS))
+    with progress.task("Rows", None) as advance:
+        for rows, result in _results(
+            work, chain(head, chunks), n_jobs if len(head) == _CHUNKS_WORTH_WORKERS else 1
+        ):
+            advance(rows)
+            yield result
+
+
+def _results(work: Callable, chunks: Iterator[pd.DataFrame], n_jobs: int) -> Iterator[tuple]:
+    if n_jobs == 1:
+        yield from (_counted(work, chunk) for chunk in chunks)
+        return
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    # joblib runs ahead of a slow reader without limit, so it gets one window at a time.
+    with Parallel(n_jobs, return_as="generator", batch_size=1) as parallel:
+        while window := list(islice(chunks, 50 * effective_n_jobs(n_jobs))):
+            yield from parallel(delayed(_counted)(work, chunk) for chunk in window)
+
+
+def _counted(work: Callable[[pd.DataFrame], T], chunk: pd.DataFrame) -> tuple[int, T]:
+    return len(chunk), work(chunk)
+
+
+def write_results(
+    work: Callable[[pd.DataFrame], pd.DataFrame],
+    chunks: Iterable[pd.DataFrame],
+    path: Path | None,
+    n_jobs: int,
+    number_format: str,
+) -> int:
+    """Write each chunk's results as one CSV; return how many rows have an `error`."""
+    failed = 0
+
+    def pieces() -> Iterator[str]:
+        nonlocal failed
+        results = map_chunks(partial(_as_csv, work, number_format), chunks, n_jobs)
+        for number, (header, body, errors) in enumerate(results):
+            failed += errors
+            yield body if number else header + body
+
+    write_text(pieces(), path)
+    return failed
+
+
+def _as_csv(work: Callable, number_format: str, chunk: pd.DataFrame) -> tuple[str, str, int]:
+    table = work(chunk)
+    return (
+        csv_text(table[:0]),
+        csv_text(table, False, number_format),
+        int((table["error"] != "").sum()),
+    )

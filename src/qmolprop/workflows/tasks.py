@@ -1,0 +1,149 @@
+"""What to learn: checked rows of molecules or bonds, their conditions, and their targets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from qmolprop.data import columns
+from qmolprop.data.columns import TEMPERATURE
+from qmolprop.data.curation import Curated
+from qmolprop.data.reading import read_table
+from qmolprop.data.registry import DATASETS, load_dataset
+from qmolprop.data.rows import check_rows
+from qmolprop.errors import InputError
+
+_MAX_LISTED_ROWS = 200
+_RESERVED = ("smiles", "bond_index", "bond_type", "error", "skeleton", "given_fold")
+
+
+@dataclass(frozen=True)
+class Task:
+    """`table` has `smiles`, the descriptors and the targets; for bonds, `bond_index` too."""
+
+    name: str
+    table: pd.DataFrame
+    targets: tuple[str, ...]
+    descriptors: tuple[str, ...]
+    curation: pd.DataFrame
+
+    @property
+    def of_bonds(self) -> bool:
+        return "bond_index" in self.table
+
+    def sample(self, n_molecules: int | None, seed: int) -> Self:
+        """Return the task with all rows of at most that many molecules."""
+        molecules = self.table["smiles"].unique()
+        if n_molecules is None or n_molecules >= len(molecules):
+            return self
+        chosen = np.random.default_rng(seed).choice(
+            np.asarray(molecules), n_molecules, replace=False
+        )
+        table = self.table[self.table["smiles"].isin(chosen)].reset_index(drop=True)
+        step = pd.DataFrame({"step": ["sampled"], "rows": [len(table)]})
+        return replace(
+            self, table=table, curation=pd.concat([self.curation, step], ignore_index=True)
+        )
+
+
+def dataset_task(
+    name: str, targets: Sequence[str] = (), descriptors: Sequence[str] | None = None
+) -> Task:
+    """Return a public data set's task."""
+    curated = load_dataset(name)
+    table = curated.table
+
+    def numeric(column: str) -> str:
+        return columns.require_column(table.select_dtypes("number"), column)
+
+    chosen = _conditions(table) if descriptors is None else tuple(map(numeric, descriptors))
+    return Task(
+        name,
+        table,
+        tuple(map(numeric, targets or [DATASETS[name].target])),
+        chosen,
+        curated.summary(),
+    )
+
+
+def table_task(
+    source: str | Path | pd.DataFrame,
+    targets: Sequence[str],
+    descriptors: Sequence[str] | None = None,
+    *,
+    smiles_column: str | None = None,
+    folds_column: str | None = None,
+    skip_invalid: bool = False,
+) -> Task:
+    """Return the task of a user's file or table, or raise `InputError` listing its unusable rows.
+
+    With no `descriptors` given, a `temperature_K` column that varies is one.
+    """
+    in_memory = isinstance(source, pd.DataFrame)
+    given = (
+        source.reset_index(drop=True)
+        if isinstance(source, pd.DataFrame)
+        else read_table(source, smiles_column)
+    )
+    if not targets:
+        raise InputError(
+            f"Name the --target-columns. The columns are: {', '.join(map(str, given))}."
+        )
+    for name in (*targets, *(descriptors or ())):
+        columns.require_column(given, name)
+    targets = tuple(dict.fromkeys(targets))
+    if descriptors is None:
+        descriptors = [
+            name for name in _conditions(given) if not any(map(columns.is_temperature, targets))
+        ]
+    descriptors = tuple(TEMPERATURE if columns.is_temperature(d) else d for d in descriptors)
+    used = [columns.plain_name(name) for name in (*targets, *descriptors)]
+    if len(set(used)) < len(used) or set(used) & set(map(columns.plain_name, _RESERVED)):
+        raise InputError(
+            "Targets and descriptors must all differ, "
+            f"and none may be called {', '.join(_RESERVED)}."
+        )
+
+    of_bonds = columns.find_column(given, "bond_index") is not None
+    rows = check_rows(given, smiles_column, descriptors, targets=targets, bond_task=of_bonds)
+    if folds_column is not None:
+        rows["given_fold"] = _fold_labels(given[columns.require_column(given, folds_column)])
+        rows.loc[rows["given_fold"].isna(), "error"] = f"{folds_column} is missing"
+    problems = rows["error"][rows["error"] != ""]
+    if len(problems) and not skip_invalid:
+        raise InputError(_listing(problems, "row" if in_memory else "line"))
+    curated = Curated(rows.drop(columns="error"))
+    curated.drop(rows["error"] != "", "unusable")
+    curated.drop(curated.table[list(targets)].isna().all(axis=1), "no target value")
+    for target in targets:
+        if curated.table[target].isna().all():
+            raise InputError(f"No usable row has a value for {target}.")
+    name = "table" if in_memory else Path(str(source)).name
+    return Task(name, curated.table, targets, descriptors, curated.summary())
+
+
+def _conditions(table: pd.DataFrame) -> tuple[str, ...]:
+    found = columns.find_column(table, TEMPERATURE)
+    return (TEMPERATURE,) if found and table[found].nunique() > 1 else ()
+
+
+def _fold_labels(column: pd.Series) -> pd.Series:
+    numbers, unreadable = columns.to_numbers(column)
+    if (unreadable == "").all():
+        return numbers.convert_dtypes()
+    return column.astype(str).str.strip().str.casefold().replace("", np.nan)
+
+
+def _listing(problems: pd.Series, unit: str) -> str:
+    """List every unusable row, those with one reason together."""
+    by_reason = problems.groupby(problems, sort=False).groups
+    lines = [
+        f"  {unit} {', '.join(map(str, places))}: {reason}" for reason, places in by_reason.items()
+    ]
+    if len(lines) > _MAX_LISTED_ROWS:
+        lines[_MAX_LISTED_ROWS:] = [f"  and {len(lines) - _MAX_LISTED_ROWS} more"]
+    head = f"{len(problems)} rows cannot be used. Mend them, or leave them out with --skip-invalid."
+    return "\n".join([head, *lines])

@@ -1,0 +1,45 @@
+"""`qmolprop train`."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import clone
+
+from qmolprop.chem.featurizer import Featurizer
+from qmolprop.chem.rows import graph_rows
+from qmolprop.data.splits import molecule_groups
+from qmolprop.models import storage
+from qmolprop.models.catalog import Recipe, check_settings
+from qmolprop.models.conformal import Conformal
+from qmolprop.models.domain import Domain
+from qmolprop.models.predictor import Predictor, with_columns
+from qmolprop.workflows.tasks import Task
+
+CHECKPOINTS = ".checkpoints"
+
+
+def train(task: Task, recipe: Recipe, folder: Path, *, overwrite: bool = False) -> Predictor:
+    """Fit a model with intervals for each target, and save them with the featuriser in `folder`.
+
+    Networks leave checkpoints there while they train, so the same call resumes an interrupted one.
+    """
+    storage.check_vacant(folder, overwrite)
+    check_settings([recipe])
+    folder.mkdir(parents=True, exist_ok=True)
+    estimator = Conformal(recipe.estimator(), recipe.settings.get("random_state", 0))
+    featurizer = Featurizer(recipe.feature_names(task.of_bonds), task.descriptors)
+    graphs = graph_rows(task.table)
+    X, groups = featurizer.transform(task.table, graphs), molecule_groups(task.table)
+    conditions = with_columns(graphs, task.table, task.descriptors)
+
+    models, domains = {}, {}
+    for target in task.targets:
+        rows = np.flatnonzero(task.table[target].notna())
+        y = task.table[target].to_numpy()[rows]
+        models[target] = clone(estimator).fit(X[rows], y, groups[rows], folder / CHECKPOINTS)
+        domains[target] = Domain.of(conditions[rows])
+    predictor = Predictor(featurizer, models, domains, task.of_bonds)
+    storage.save(predictor, folder, overwrite=overwrite)
+    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+    return predictor

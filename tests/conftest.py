@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+from rdkit import Chem
+from rdkit.Chem import Crippen, Descriptors
+
+from qmolprop.cli.main import run
+from tests.samples import MOLECULES, bond_rows
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("QMOLPROP_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture(scope="session")
+def molecules():
+    """A made-up property that depends on size, polarity and temperature."""
+    mols = [Chem.MolFromSmiles(s) for s in MOLECULES]
+    temperature = np.random.default_rng(0).uniform(280, 360, len(mols)).round(1)
+    y = [Descriptors.MolWt(m) / 20 + Crippen.MolLogP(m) for m in mols] - (temperature - 300) / 30
+    return pd.DataFrame({"smiles": MOLECULES, "temperature_K": temperature, "y": y.round(4)})
+
+
+@pytest.fixture(scope="session")
+def bonds():
+    return bond_rows(MOLECULES)
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the command line; return its exit status, standard output and standard error."""
+
+    def call(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            run([str(argument) for argument in arguments])
+        return stop.value.code, *capfd.readouterr()
+
+    return call
