@@ -44,8 +44,11 @@ def first_equivalents(mol: Chem.Mol, bonds: list[Bond]) -> list[Bond]:
     ]
 
 
-def radicals(mol: Chem.Mol, bond: Bond) -> tuple[str, str]:
-    """Return the SMILES of the two radicals that breaking `bond` leaves, in sorted order."""
+def radicals(mol: Chem.Mol, bond: Bond, has_stereo: bool = True) -> tuple[str, str]:
+    """Return the SMILES of the two radicals that breaking `bond` leaves, in sorted order.
+
+    It is quicker if told that the molecule has no stereo marks.
+    """
     broken = Chem.RWMol(mol)
     ends = [broken.GetAtomWithIdx(index) for index in (bond.begin, bond.end) if index is not None]
     # A radical on a pyrrole-like atom ends the ring's aromaticity; no other break changes it.
@@ -58,7 +61,8 @@ def radicals(mol: Chem.Mol, bond: Bond) -> tuple[str, str]:
         broken.RemoveBond(bond.begin, bond.end)
     if dearomatised:
         Chem.SanitizeMol(broken)
-    broken.ClearProp("_StereochemDone")  # the writer then drops centres that the break removed
+    if has_stereo:
+        broken.ClearProp("_StereochemDone")  # the writer then drops those that the break removed
     first, _, second = Chem.MolToSmiles(broken).partition(".")
     second = second or _HYDROGEN
     return (first, second) if first <= second else (second, first)

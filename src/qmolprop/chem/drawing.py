@@ -9,8 +9,9 @@ from rdkit.Chem.Draw import rdMolDraw2D
 from qmolprop.chem.molecules import parse
 from qmolprop.errors import InputError
 
-# kcal/mol -> colour. The scale is fixed, so that two pictures compare.
-_SCALE = ((70, (0.96, 0.45, 0.36)), (92, (0.99, 0.90, 0.60)), (114, (0.50, 0.72, 0.90)))
+# Red, yellow and blue at these kcal/mol. The scale is fixed, so that two pictures compare.
+_ENERGIES = (70, 92, 114)
+_RED_GREEN_BLUE = ((0.96, 0.99, 0.50), (0.45, 0.90, 0.72), (0.36, 0.60, 0.90))
 _CANVASES = {"svg": rdMolDraw2D.MolDraw2DSVG, "png": rdMolDraw2D.MolDraw2DCairo}
 _COLUMNS = 3
 
@@ -20,12 +21,13 @@ def draw_bond_energies(molecules: Mapping[str, Mapping[int, float]], kind: str) 
     if kind not in _CANVASES:
         raise InputError("A drawing's file name must end in .svg or .png.")
     mols = [_annotated(smiles, energies) for smiles, energies in molecules.items()]
-    side = min(1400, 300 + 18 * max(mol.GetNumAtoms() for mol, _ in mols))
+    side = min(1400, 340 + 24 * max(mol.GetNumAtoms() for mol, _ in mols))
     width, height, columns = side, side * 3 // 4, min(len(mols), _COLUMNS)
     canvas = _CANVASES[kind](width * columns, height * -(-len(mols) // columns), width, height)
     options = canvas.drawOptions()
     options.annotationFontScale, options.highlightBondWidthMultiplier = 0.6, 12
     options.useBWAtomPalette()
+    options.setBondNoteColour((0, 0, 0))
     canvas.DrawMolecules(
         [mol for mol, _ in mols],
         highlightAtoms=[[] for _ in mols],
@@ -60,7 +62,4 @@ def _annotated(smiles: str, energies: Mapping[int, float]) -> tuple[Chem.Mol, di
 
 
 def _colour(energy: float) -> tuple[float, ...]:
-    levels, colours = zip(*_SCALE, strict=True)
-    return tuple(
-        float(np.interp(energy, levels, channel)) for channel in zip(*colours, strict=True)
-    )
+    return tuple(float(np.interp(energy, _ENERGIES, channel)) for channel in _RED_GREEN_BLUE)

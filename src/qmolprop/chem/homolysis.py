@@ -6,6 +6,7 @@ from qmolprop.chem.bonds import Bond, breakable_bonds
 from qmolprop.errors import InputError
 
 ELEMENTS = ("C", "H", "N", "O", "S", "P", "F", "Cl", "Br", "I")
+_CHARGED_OR_BORON = Chem.MolFromSmarts("[!+0,#5]")
 _SEPARATED_OXIDE = Chem.MolFromSmarts("[#15,#16,#53;+,+2,+3]-[O-]")
 
 
@@ -16,8 +17,10 @@ def homolytic_bonds(mol: Chem.Mol, smiles: str) -> list[Bond]:
     """
     if "." in smiles and len(Chem.GetMolFrags(mol)) > 1:
         raise InputError("a salt or mixture: give one neutral molecule")
-    # Charges, radicals, isotopes and all elements but boron that are not ours need brackets.
-    charged = _check_atoms(mol) if "[" in smiles or "B" in smiles or "b" in smiles else set()
+    # Radicals, isotopes and all foreign elements but boron can only be written in brackets.
+    charged = (
+        _check_atoms(mol) if "[" in smiles or mol.HasSubstructMatch(_CHARGED_OR_BORON) else set()
+    )
     # The N-O of a nitro group or N-oxide is single only on paper, and would break into ions.
     bonds = [b for b in breakable_bonds(mol) if not (b.begin in charged and b.end in charged)]
     if not bonds:

@@ -10,7 +10,7 @@ MAX_SMILES_LENGTH = 5000
 
 # By default RDKit reads "C C O" as methane with the name "C O".
 _PARSER = Chem.SmilesParserParams()
-_PARSER.parseName = False
+_PARSER.parseName = _PARSER.allowCXSMILES = False
 
 
 def parse(smiles: object) -> Chem.Mol:

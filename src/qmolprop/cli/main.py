@@ -1,5 +1,7 @@
 """The `qmolprop` command."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -43,6 +45,9 @@ def main(
 
 def run(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends in one message and exit status 1."""
+    # Importing torch makes a million lasting objects, which the collector would scan many times.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="qmolprop")
     except (InputError, OSError) as error:

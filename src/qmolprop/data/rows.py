@@ -47,8 +47,8 @@ def check_rows(
     for text in progress.track(rows["smiles"].unique(), "Checking molecules"):
         try:
             mol = parse(text)
-        except InputError as error:
-            errors[text] = str(error)
+        except InputError as refusal:
+            errors[text] = str(refusal)
         else:
             bond_types[text] = _bond_types(mol) if bond_task else {}
     error = rows["smiles"].map(errors).astype(object).fillna("")

@@ -1,6 +1,8 @@
 """Result tables: joined to the user's columns, and written so that text stays text."""
 
+import csv
 import gzip
+import io
 import re
 import sys
 from collections.abc import Iterable
@@ -11,7 +13,7 @@ import pandas as pd
 from qmolprop.files import replacing
 
 # A spreadsheet runs a cell that starts so, unless it is a number.
-_FORMULA = r"[=@\t\r]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$)"
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?$)")
 
 
 def beside(
@@ -30,11 +32,14 @@ def beside(
 
 def csv_text(table: pd.DataFrame, header: bool = True, number_format: str = "%.7g") -> str:
     """Return the table as CSV. Text that a spreadsheet would run gets an apostrophe in front."""
-    safe = table.set_axis(range(table.shape[1]), axis=1)
-    for place in safe.select_dtypes(["object", "string"]):
-        safe[place] = _as_text(safe[place])
-    names = _as_text(pd.Series(table.columns)).tolist() if header else False
-    return safe.to_csv(index=False, header=names, lineterminator="\n", float_format=number_format)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    if header:
+        writer.writerow(_cells(pd.Series(table.columns), number_format))
+    writer.writerows(
+        zip(*(_cells(cells, number_format) for _, cells in table.items()), strict=True)
+    )
+    return text.getvalue()
 
 
 def write_text(pieces: Iterable[str], path: Path | None) -> None:
@@ -53,6 +58,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     write_text([csv_text(table)], path)
 
 
-def _as_text(cells: pd.Series) -> pd.Series:
-    runs = re.compile(_FORMULA).match
-    return cells.map(lambda cell: f"'{cell}" if isinstance(cell, str) and runs(cell) else cell)
+def _cells(column: pd.Series, number_format: str) -> list:
+    if column.dtype == float:
+        return [number_format % value if value == value else "" for value in column.tolist()]
+    cells = column.to_numpy(dtype=object, na_value="").tolist()
+    return [
+        f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
+    ]

@@ -32,6 +32,7 @@ _CLASSES = {
 }
 # Every model may be given these; the ones that have no use for them ignore them.
 _SHARED_SETTINGS = {"random_state", "device"}
+_MAY_BE_ZERO = {"dropout", "epsilon", "reps", "weight_decay"}
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Recipe:
 
 
 def check_settings(recipes: list[Recipe]) -> None:
-    """Raise `InputError` for a setting that none of the models has, or of the wrong type."""
+    """Raise `InputError` for a setting that none of the models has, or with an impossible value."""
     defaults = {
         k: v for r in recipes for p in _parts(r._plain()) for k, v in p.get_params(False).items()
     }
@@ -120,11 +121,22 @@ def check_settings(recipes: list[Recipe]) -> None:
         if name in _SHARED_SETTINGS:
             continue
         check_choice("setting", name, defaults)
-        kinds = {float: (int, float), type(None): object}.get(
-            type(defaults[name]), type(defaults[name])
-        )
-        if not isinstance(value, kinds):  # type: ignore[arg-type]
-            raise InputError(f"{name} takes a value such as {defaults[name]!r}, not {value!r}.")
+        if not _is_sensible(name, value, defaults[name]):
+            raise InputError(f"{name} cannot be {value!r}; its default is {defaults[name]!r}.")
+
+
+def _is_sensible(name: str, value: Any, default: Any) -> bool:
+    if name == "noise" or isinstance(default, str):
+        return name == "noise" or isinstance(value, str)
+    if isinstance(default, tuple):
+        return isinstance(value, tuple) and all(_is_sensible(name, width, 1) for width in value)
+    if value is None:
+        return default is None
+    is_real = isinstance(default, float) or name == "bandwidth"
+    if not isinstance(value, int | float if is_real else int) or name == "base":
+        return False
+    highest = {"dropout": 0.99, "max_features": 1}.get(name, 1e9)
+    return 0 < value <= highest or (value == 0 and name in _MAY_BE_ZERO)
 
 
 def _parts(estimator: BaseEstimator) -> list[BaseEstimator]:

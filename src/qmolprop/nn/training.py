@@ -98,7 +98,8 @@ def train(
 @torch.no_grad()
 def predict(network: nn.Module, inputs: Inputs) -> NDArray[np.float32]:
     """Return the network's output for each row, working through them in small passes."""
-    network.eval()
+    if network.training:
+        network.eval()
     device = next(network.parameters()).device
     if isinstance(inputs, GraphRows):
         distinct, graph = np.unique(inputs.graph, return_inverse=True)
@@ -137,10 +138,8 @@ def _optimizers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Opti
         return [torch.optim.AdamW(trained, rate, weight_decay=decay, fused=True)]
     matrices = [p for p in trained if p.ndim == 2 and min(p.shape) >= 16]
     others = [p for p in trained if p.ndim != 2 or min(p.shape) < 16]
-    return [
-        Muon(matrices, rate, decay),
-        torch.optim.AdamW(others, rate, weight_decay=0, fused=True),
-    ]
+    adam = torch.optim.AdamW(others, rate, weight_decay=0, fused=True)
+    return [Muon(matrices, rate, decay), adam] if matrices else [adam]
 
 
 def _step(optimizers: list[torch.optim.Optimizer], schedule: Schedule, done: float) -> None:

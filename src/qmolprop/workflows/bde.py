@@ -69,9 +69,10 @@ def bond_table(
             lines.append((number, -1, smiles, None, None, None, None, str(error)))
             continue
         sites, seen = bond_sites(mol), {}
+        has_stereo = "@" in smiles or "/" in smiles or "\\" in smiles
         for bond, first in zip(bonds, first_equivalents(mol, bonds), strict=True):
             if bond is first:
-                seen[bond] = len(distinct), radicals(mol, bond)
+                seen[bond] = len(distinct), radicals(mol, bond, has_stereo)
                 distinct.append((len(mols), sites[bond.bond_index], bond.bond_type))
             if all_bonds or bond is first:
                 place, fragments = seen[first]
@@ -94,7 +95,9 @@ def bond_table(
     found: dict[str, object] = dict(zip([*_COLUMNS[:5], "error"], texts, strict=True))
     found |= zip(_ENERGIES, energies[list(places)].T, strict=True)
     found |= {"bond_index": pd.array(texts[1], "Int64"), "in_domain": in_domain[list(places)]}
-    results = pd.DataFrame({name: found[name] for name in _COLUMNS})
+    results = pd.DataFrame({name: found[name] for name in _COLUMNS}, given.index[list(numbers)])
+    if given.shape[1] == 1:
+        return results
     return beside(given.drop(columns=column).iloc[list(numbers)], results, results_first=True)
 
 
