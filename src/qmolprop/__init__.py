@@ -10,6 +10,6 @@ _MODULES = {
     "load": "models.storage",
     "save": "models.storage",
 }
-_PACKAGES = ("models", "nn", "quantum")
+_PACKAGES = ("models", "nn", "progress", "quantum")
 __all__ = ["InputError", *_MODULES]
 __getattr__ = lazy_names(__name__, _MODULES, _PACKAGES)

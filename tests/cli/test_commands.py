@@ -56,7 +56,7 @@ def test_train_then_predict(cli, table, tmp_path):
 
 
 def test_compare_writes_controls_and_verdicts(cli, table, tmp_path):
-    options = ["--models", "qsvr,hq-mlp", "--epochs", 2, "--folds-column", "fold", "-j", 1]
+    options = ["--models", "qsvr", "hq-mlp", "--epochs", 2, "--folds-column", "fold", "-j", 1]
     status, output, _ = cli(
         "compare", "-i", table, "--target-columns", "y", *options, "-o", tmp_path
     )
@@ -79,7 +79,7 @@ def test_compare_writes_controls_and_verdicts(cli, table, tmp_path):
     assert (predictions["actual"] == predictions["y"]).all()
     assert len(pd.read_csv(tmp_path / "verdicts.csv")) == 5
     assert json.loads((tmp_path / "settings.json").read_text())["split"] == "given"
-    assert "geometric_difference" in (tmp_path / "report.html").read_text()
+    assert "geometric difference" in (tmp_path / "report.html").read_text()
 
 
 def test_compare_on_bonds_gives_the_same_on_two_processes(cli, bonds, tmp_path):

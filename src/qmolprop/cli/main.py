@@ -11,6 +11,8 @@ from qmolprop import __version__
 from qmolprop.cli import learning, listing, predicting, printing, studies
 from qmolprop.errors import InputError
 
+_LIST_FLAGS = ("--target-columns", "--descriptors-columns", "--models", "--properties")
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 reproduce = typer.Typer(no_args_is_help=True, help="Redo a paper's study.")
 reproduce.command("bde")(studies.reproduce_bde)
@@ -43,13 +45,26 @@ def main(
     """Molecular properties from quantum, hybrid and classical models."""
 
 
+def _repeat_list_flags(arguments: list[str]) -> list[str]:
+    """Let a list be given as Chemprop takes it, `--target-columns a b`, which Typer cannot."""
+    result: list[str] = []
+    for argument in arguments:
+        if result[-2:-1] and result[-2] in _LIST_FLAGS and not argument.startswith("-"):
+            result.append(result[-2])
+        result.append(argument)
+    return result
+
+
 def run(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends in one message and exit status 1."""
     # Importing torch makes a million lasting objects, which the collector would scan many times.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        app(arguments, prog_name="qmolprop")
+        app(
+            _repeat_list_flags(sys.argv[1:] if arguments is None else arguments),
+            prog_name="qmolprop",
+        )
     except (InputError, OSError) as error:
         printing.note(f"Error: {error}")
         sys.exit(1)

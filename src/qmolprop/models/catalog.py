@@ -126,8 +126,8 @@ def check_settings(recipes: list[Recipe]) -> None:
 
 
 def _is_sensible(name: str, value: Any, default: Any) -> bool:
-    if name == "noise" or isinstance(default, str):
-        return name == "noise" or isinstance(value, str)
+    if name == "noise" or isinstance(default, str | bool):
+        return name == "noise" or isinstance(value, type(default))
     if isinstance(default, tuple):
         return isinstance(value, tuple) and all(_is_sensible(name, width, 1) for width in value)
     if value is None:

@@ -17,7 +17,7 @@ class ClassicalNetwork(NeuralRegressor):
     """An encoder under a linear head, trained by Adam.
 
     The `default` recipe minimises the absolute error at a falling rate. The `paper` recipe
-    minimises the squared error at a constant one, and scales targets as the amine paper does.
+    minimises the squared error at a constant one.
     """
 
     recipe: str
@@ -41,7 +41,7 @@ class ClassicalNetwork(NeuralRegressor):
 
 
 class MLP(ClassicalNetwork):
-    """Multi-layer perceptron on a numeric matrix, with `hidden` widths."""
+    """Multi-layer perceptron with `hidden` widths. The `paper` recipe maps targets to 0 to 1."""
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ class GNN(ClassicalNetwork):
     """A graph network of one `kind`: `dmpnn`, `egc`, `gat`, `gcn` or `tcn`.
 
     With `hidden` widths the rows' descriptors, such as a fingerprint, pass through an MLP beside
-    the graph: the amine paper's MLP + GNN.
+    the graph: the amine paper's MLP + GNN. That paper does not `scale_targets`.
     """
 
     reads_graphs = True
@@ -96,6 +96,7 @@ class GNN(ClassicalNetwork):
         n_heads: int = 4,
         hidden: tuple[int, ...] = (),
         dropout: float = 0.0,
+        scale_targets: bool = True,
         epochs: int = 40,
         batch_size: int = 64,
         learning_rate: float = 2e-3,
@@ -109,6 +110,7 @@ class GNN(ClassicalNetwork):
         self.n_heads = n_heads
         self.hidden = hidden
         self.dropout = dropout
+        self.scale_targets = scale_targets
         self.epochs = epochs
         self.batch_size = batch_size
         self.learning_rate = learning_rate
@@ -129,7 +131,7 @@ class GNN(ClassicalNetwork):
         )
 
     def _target_scaling(self, y: NDArray) -> tuple[NDArray, NDArray]:
-        if self.recipe == "paper":
+        if not self.scale_targets:
             return np.zeros(y.shape[1]), np.ones(y.shape[1])
         return super()._target_scaling(y)
 

@@ -50,6 +50,7 @@ PAPER_TRAINING = {
     "batch_size": 128,
     "learning_rate": 1e-3,
     "dropout": 0.1,
+    "scale_targets": False,
 }
 
 # Table S2: for each property, the MLP and the best graph network.

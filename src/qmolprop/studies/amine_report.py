@@ -37,8 +37,14 @@ def amine_report(
     rows = "all rows" if settings["rows"] is None else f"about {settings['rows']:,} rows"
     report.text(
         f"For each property: {rows}, {settings['folds']} folds, {settings['epochs']} epochs (the "
-        f"paper: 300) at a rate of {settings['learning_rate']:g}, and Table S2's widths divided by "
-        f"{settings['narrowing']} (32 at least). Columns that start with paper_ are the published "
+        f"paper: 300) at a rate of {settings['learning_rate']:g} in batches of "
+        f"{settings['batch_size']}, and Table S2's widths divided by "
+        f"{settings['narrowing']} (32 at least). "
+        + (
+            "Unlike the paper's, the graph networks scale their targets. "
+            * settings["scale_targets"]
+        )
+        + 'Columns that start with "paper" are the published '
         "ones. Only the viscosity data are the paper's own, so the other errors do not compare."
     )
     _add_controls(report, predictions, metrics)

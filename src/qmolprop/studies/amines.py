@@ -34,6 +34,8 @@ class Budget:
     epochs: int
     narrowing: int
     learning_rate: float
+    batch_size: int = 64
+    scale_targets: bool = True  # a graph network needs the paper's 300 epochs to do without
     scanned_qubits: tuple[int, ...] = (4, 9, 16, 49, 156)
 
 
@@ -47,8 +49,16 @@ class Protocol(NamedTuple):
 
 BUDGETS = {
     "quick": Budget(rows=600, folds=3, epochs=12, narrowing=32, learning_rate=5e-3),
-    "standard": Budget(rows=2500, folds=5, epochs=25, narrowing=16, learning_rate=3e-3),
-    "paper": Budget(rows=None, folds=5, epochs=300, narrowing=1, learning_rate=1e-3),
+    "standard": Budget(rows=2500, folds=5, epochs=20, narrowing=16, learning_rate=3e-3),
+    "paper": Budget(
+        rows=None,
+        folds=5,
+        epochs=300,
+        narrowing=1,
+        learning_rate=1e-3,
+        batch_size=128,
+        scale_targets=False,
+    ),
 }
 # The paper's protocol, then one step at a time to ours. Only our training sees the temperature.
 PROTOCOLS = {
@@ -165,7 +175,7 @@ def _recipe(name: str, model: str, budget: Budget, settings: dict) -> Recipe:
     if model in (STRONG_BASELINE, "median"):
         return Recipe(model, settings)
     mlp, gnn = PRESETS[name].values()
-    sizes: dict[str, object] = {"epochs": budget.epochs, "learning_rate": budget.learning_rate}
+    sizes = asdict(budget)
     sizes["width"] = max(_NARROWEST, gnn["width"] // budget.narrowing)
     if "mlp" in model:
         sizes["hidden"] = tuple(

@@ -52,7 +52,7 @@ def bde_report(
         f"paper: 1,000), with {settings['forest_members']} members in the forest, and tunes the "
         "classical models only. Under our defaults "
         + ("every model searches six settings." if settings["search"] else "no model is tuned.")
-        + " Columns that start with paper_ are the published ones, from another sample of bonds."
+        + ' Columns that start with "paper" are the published ones, from another sample of bonds.'
     )
     overview = metrics.pivot(index="model", columns=["recipe", "features"], values="mae")
     overview.columns = [f"{recipe} recipe, {features} features" for recipe, features in overview]
@@ -69,7 +69,7 @@ def bde_report(
         side_by_side = [name for score in _SCORES for name in (score, f"paper_{score}")]
         report.table(
             scores[["model", *side_by_side]],
-            "Table 3. within_5 is the percentage within 5 kcal/mol.",
+            'Table 3. "Within 5" is the percentage within 5 kcal/mol.',
         )
         pairs = control_pairs(
             list(scores["model"]), STRONG_BASELINE if recipe == "default" else "rf"
