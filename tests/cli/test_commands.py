@@ -82,6 +82,24 @@ def test_compare_writes_controls_and_verdicts(cli, table, tmp_path):
     assert "geometric difference" in (tmp_path / "report.html").read_text()
 
 
+def test_each_model_faces_the_baseline_on_its_own_features(cli, table, tmp_path):
+    options = [
+        "--models",
+        "svr,gbm",
+        "--features",
+        "maccs,physchem",
+        "--folds",
+        2,
+        "--set",
+        "max_iter=5",
+        "-j",
+        1,
+    ]
+    assert cli("compare", "-i", table, "--target-columns", "y", *options, "-o", tmp_path)[0] == 0
+    pairs = pd.read_csv(tmp_path / "verdicts.csv")[["model", "against"]].to_numpy().tolist()
+    assert pairs == [["svr [maccs]", "gbm [maccs]"], ["svr [physchem]", "gbm [physchem]"]]
+
+
 def test_compare_on_bonds_gives_the_same_on_two_processes(cli, bonds, tmp_path):
     bonds.to_csv(tmp_path / "bonds.csv", index=False)
     options = [

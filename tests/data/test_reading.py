@@ -69,6 +69,24 @@ def test_unreadable_files_name_the_cause(tmp_path, content, message):
         read(tmp_path, content)
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("CCO\nnot_a_smiles\nC\n", ["CCO", "not_a_smiles", "C"]),
+        ("smiles\nnot_a_smiles\nC\n", ["not_a_smiles", "C"]),
+        ("molecule,error\nCCO,\nC1C,invalid SMILES\nC,\n", ["CCO", "C1C", "C"]),
+        ("name,molecule,source\na,CC,x\nb,C,SMILES from a catalogue\n", ["CC", "C"]),
+        ("All my SMILES\nmolecule\nCC\n", ["CC"]),
+        ("NO,Canonical SMILES\n1,CC\n", ["CC"]),
+        ('smiles,"boiling point\n(degC)"\nCC,1\n', ["CC"]),
+        ("id,smiles\n1,C1C\n", ["C1C"]),
+    ],
+)
+def test_no_row_is_taken_for_the_header(tmp_path, text, expected):
+    table = read(tmp_path, text)
+    assert table[smiles_column(table)].tolist() == expected
+
+
 def test_chunks_keep_order_and_line_numbers(tmp_path):
     (tmp_path / "a.csv").write_text("title\nsmiles\nC\n\nCC\nCCC\n")
     chunks = list(read_chunks(tmp_path / "a.csv", None, 2))

@@ -8,6 +8,7 @@ from qmolprop.chem.featurizer import Featurizer
 from qmolprop.chem.rows import graph_rows
 from qmolprop.models import GNN, MLP, BondNetwork, Hybrid, checkpoints
 from qmolprop.nn.graph_encoders import KINDS
+from qmolprop.nn.training import predict
 from tests.samples import AWKWARD, mirrored, respellings
 
 X = np.random.default_rng(0).normal(size=(150, 5))
@@ -47,10 +48,14 @@ def test_bond_tasks(model, bonds):
 )
 def test_what_each_strategy_trains(strategy, keeps_encoder):
     base = MLP((16,), epochs=20, learning_rate=0.02).fit(X, Y)
-    before = base.embed(X)
+
+    def embed(model):
+        return predict(model.network_.encoder, X.astype("f4"))
+
+    before = embed(base)
     hybrid = Hybrid(FrozenEstimator(base), strategy=strategy).fit(X, Y)
-    assert np.array_equal(hybrid.embed(X), before) == keeps_encoder
-    np.testing.assert_array_equal(base.embed(X), before)
+    assert np.array_equal(embed(hybrid), before) == keeps_encoder
+    np.testing.assert_array_equal(embed(base), before)
     assert hybrid.score(X, Y) > 0.8
 
 

@@ -85,6 +85,11 @@ def test_the_large_table_solver_agrees_with_libsvm(kind, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", [VQR, QSVR])
+def test_a_usual_number_of_shots_leaves_a_useful_model(kind):
+    assert kind(shots=4096).fit(X[:90], Y[:90]).score(X[90:], Y[90:]) > 0.6
+
+
+@pytest.mark.parametrize("kind", [VQR, QSVR])
 def test_too_many_qubits_are_refused(kind):
     with pytest.raises(InputError, match="memory"):
         kind(n_qubits=50).fit(X, Y)

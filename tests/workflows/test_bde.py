@@ -51,6 +51,8 @@ def test_all_bonds_lists_each_with_its_equivalents_value():
         ["Cc1ccccc1", "CC1=CC=CC=C1"],
         ["CS(C)=O", "C[S+](C)[O-]"],
         ["CS(C)(=O)=O", "C[S+2](C)([O-])[O-]"],
+        ["CP(C)(C)=S", "C[P+](C)(C)[S-]"],
+        ["CN=[N+]=[N-]", "C[N-][N+]#N", "CN=N#N"],
         ["CN(=O)=O", "C[N+](=O)[O-]"],
     ],
 )

@@ -79,6 +79,20 @@ def test_temperature_is_an_input_by_default(predictor):
     assert cold > hot
 
 
+def test_a_model_of_one_temperature_flags_any_other(molecules, tmp_path):
+    fitted = train(table_task(molecules.assign(temperature_K=353.15), "y"), Recipe("svr"), tmp_path)
+    assert fitted.predict("CCCO").loc[0, ["temperature_K", "y_in_domain"]].tolist() == [
+        353.15,
+        True,
+    ]
+    assert not fitted.predict("CCCO", temperature_K=300)["y_in_domain"][0]
+
+
+def test_bonds_need_features_of_bonds(bonds, tmp_path):
+    with pytest.raises(InputError, match="every bond"):
+        train(table_task(bonds[:90], "bde"), Recipe("svr", features="maccs"), tmp_path)
+
+
 def test_the_domain_covers_atoms_size_and_temperature(predictor):
     smiles = ["CCCCO", "CCBr", "C[NH3+]", "CCN.Cl", "C" * 30, "CCCCO"]
     found = predictor.predict(pd.DataFrame({"smiles": smiles, "temperature_K": [300] * 5 + [500]}))
@@ -102,6 +116,7 @@ def test_a_bond_index_is_checked_against_its_molecule_and_type(bonds):
     for change, message in (
         ({"bond_index": 99}, "acyclic single"),
         ({"bond_type": "C-C"}, "another kind"),
+        ({"fragment1": "[CH2]C"}, "fragment1"),
     ):
         with pytest.raises(InputError, match=message):
             table_task(bonds[:1].assign(**change), ["bde"])

@@ -1,8 +1,9 @@
 """A molecule's breakable bonds and their radicals, numbered as the bonds of `AddHs(mol)`."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 
 _HYDROGEN = "[H]"
 
@@ -66,6 +67,20 @@ def radicals(mol: Chem.Mol, bond: Bond, has_stereo: bool = True) -> tuple[str, s
     first, _, second = Chem.MolToSmiles(broken).partition(".")
     second = second or _HYDROGEN
     return (first, second) if first <= second else (second, first)
+
+
+def same_radicals(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Say whether two pairs of SMILES are the same radicals, whatever their order and stereo."""
+    return set(first) == set(second) or _constitution(first) == _constitution(second)
+
+
+def _constitution(fragments: Sequence[str]) -> str | None:
+    with rdBase.BlockLogs():
+        mol = Chem.MolFromSmiles(".".join(map(str, fragments)))
+        if mol is None:
+            return None
+        Chem.RemoveStereochemistry(mol)
+        return Chem.MolToSmiles(Chem.RemoveHs(mol))
 
 
 def _make_radical(atom: Chem.Atom, lost_hydrogens: int) -> None:

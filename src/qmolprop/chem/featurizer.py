@@ -55,6 +55,14 @@ class Featurizer:
         of_bonds = [BOND_FEATURES[name] for name in self.parts if name in BOND_FEATURES]
         if of_bonds and "bond_index" not in table:
             raise InputError(f"The {self.features} features need a bond_index column.")
+        tells_bonds_apart = (
+            of_bonds or "graph" in self.parts or set(self.columns) - {"temperature_K"}
+        )
+        if "bond_index" in table and not tells_bonds_apart:
+            raise InputError(
+                f"The {self.features} features are the same for every bond of a molecule. "
+                f"Join them to those of bonds: --features rich+{self.features}"
+            )
         blocks = [self._fingerprints(table["smiles"])]
         if of_bonds or "graph" in self.parts:
             graphs = graph_rows(table) if graphs is None else graphs

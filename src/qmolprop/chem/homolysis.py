@@ -7,13 +7,15 @@ from qmolprop.errors import InputError
 
 ELEMENTS = ("C", "H", "N", "O", "S", "P", "F", "Cl", "Br", "I")
 _CHARGED_OR_BORON = Chem.MolFromSmarts("[!+0,#5]")
-_SEPARATED_OXIDE = Chem.MolFromSmarts("[#15,#16,#53;+,+2,+3]-[O-]")
+_YLIDE = Chem.MolFromSmarts("[#15,#16,#53;+,+2,+3]-!@[C,N,O,S;-]")
+_DIAZONIUM_YLIDE = Chem.MolFromSmarts("[C,N;-]-[N+]#N")
 
 
 def homolytic_bonds(mol: Chem.Mol, smiles: str) -> list[Bond]:
     """Return the acyclic single bonds that break into two radicals, or raise `InputError`.
 
-    A sulfoxide or the like written with charges, [S+][O-], is rewritten in place as S=O.
+    Resonance forms are rewritten in place as the training data has them: [S+][O-] as S=O, and
+    [N-][N+]#N as N=[N+]=[N-].
     """
     if "." in smiles and len(Chem.GetMolFrags(mol)) > 1:
         raise InputError("a salt or mixture: give one neutral molecule")
@@ -45,13 +47,28 @@ def _check_atoms(mol: Chem.Mol) -> set[int]:
             if all(charge * other.GetFormalCharge() >= 0 for other in atom.GetNeighbors()):
                 raise InputError("a zwitterion: give the uncharged form")
             charged.add(index)
-    if charged and (oxides := mol.GetSubstructMatches(_SEPARATED_OXIDE)):
-        for centre, oxygen in oxides:
-            atom = mol.GetAtomWithIdx(centre)
-            if atom.GetFormalCharge():
-                atom.SetFormalCharge(atom.GetFormalCharge() - 1)
-                mol.GetAtomWithIdx(oxygen).SetFormalCharge(0)
-                mol.GetBondBetweenAtoms(centre, oxygen).SetBondType(Chem.BondType.DOUBLE)
-        Chem.SanitizeMol(mol)
-        return {index for index in charged if mol.GetAtomWithIdx(index).GetFormalCharge()}
-    return charged
+    if charged:
+        _use_common_resonance_form(mol)
+    return {index for index in charged if mol.GetAtomWithIdx(index).GetFormalCharge()}
+
+
+def _use_common_resonance_form(mol: Chem.Mol) -> None:
+    def move_pair(donor: int, toward: int, acceptor: int) -> None:
+        """Make the donor's lone pair a double bond, and pass its charge to the acceptor."""
+        mol.GetBondBetweenAtoms(donor, toward).SetBondType(Chem.BondType.DOUBLE)
+        for index, change in ((donor, 1), (acceptor, -1)):
+            atom = mol.GetAtomWithIdx(index)
+            atom.SetFormalCharge(atom.GetFormalCharge() + change)
+
+    ylides, diazos = mol.GetSubstructMatches(_YLIDE), mol.GetSubstructMatches(_DIAZONIUM_YLIDE)
+    for centre, donor in ylides:
+        if (
+            mol.GetAtomWithIdx(centre).GetFormalCharge()
+            and mol.GetAtomWithIdx(donor).GetFormalCharge()
+        ):
+            move_pair(donor, centre, centre)
+    for donor, middle, end in diazos:
+        move_pair(donor, middle, end)
+        mol.GetBondBetweenAtoms(middle, end).SetBondType(Chem.BondType.DOUBLE)
+    if (ylides or diazos) and Chem.SanitizeMol(mol, catchErrors=True):
+        raise InputError("separated charges that have no neutral form")

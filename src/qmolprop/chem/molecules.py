@@ -15,6 +15,8 @@ _PARSER.parseName = _PARSER.allowCXSMILES = False
 
 def parse(smiles: object) -> Chem.Mol:
     """Return the molecule, with atoms and bonds numbered as written, or raise `InputError`."""
+    if isinstance(smiles, Chem.Mol):
+        raise InputError("an RDKit molecule: give its SMILES")
     if not isinstance(smiles, str) or not (smiles := smiles.strip()):
         raise InputError("no SMILES given")
     if len(smiles) > MAX_SMILES_LENGTH:

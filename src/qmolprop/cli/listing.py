@@ -7,6 +7,7 @@ from typer import Argument
 from qmolprop import progress
 from qmolprop.cli import options, printing
 from qmolprop.data.registry import DATASETS, load_dataset
+from qmolprop.errors import InputError
 from qmolprop.models.names import MODELS
 
 
@@ -20,6 +21,8 @@ def datasets(
     output: options.OutputFile = None,
 ) -> None:
     """List the public data sets, or fetch and curate one."""
+    if name is None and output is not None:
+        raise InputError("Name the data set to write.")
     if name is None:
         rows = [(key, *dataset[1:]) for key, dataset in DATASETS.items()]
         printing.print_table(["data set", "target", "description", "credit"], rows)

@@ -30,7 +30,10 @@ def bde(
     draw: Annotated[
         Path | None, Option(help="Also draw the molecules into this .svg or .png file.")
     ] = None,
-    jobs: options.Jobs = -1,
+    jobs: Annotated[
+        int | None,
+        Option("-j", "--jobs", min=-1, help="Processes. Default: one a core, up to four."),
+    ] = None,
 ) -> None:
     """Predict each acyclic single bond's BDE and BDFE in kcal/mol, with 90% intervals."""
     from qmolprop.workflows import bde as workflow
@@ -59,8 +62,9 @@ def predict(
     output: options.OutputFile = None,
     smiles_column: options.SmilesColumn = None,
     temperature: Annotated[
-        float, Option(help="In kelvin. A temperature_K column overrides it.")
-    ] = 298.15,
+        float | None,
+        Option(help="In kelvin; 298.15 by default. A temperature_K column overrides it."),
+    ] = None,
     jobs: options.Jobs = 1,
 ) -> None:
     """Predict with a trained model. Every row comes back, with values or a reason."""
@@ -78,7 +82,7 @@ def _emit(
     chunks: Iterator["pd.DataFrame"],
     input_path: Path | None,
     output: Path | None,
-    jobs: int,
+    jobs: int | None,
     print_readably: Callable[["pd.DataFrame"], None],
     number_format: str,
 ) -> None:
@@ -86,12 +90,12 @@ def _emit(
     from qmolprop.workflows.streaming import map_chunks, write_results
 
     if output is None and sys.stdout.isatty():
-        for table in map_chunks(work, chunks, jobs or -1):
+        for table in map_chunks(work, chunks, jobs):
             print_readably(table)
         return
     if input_path and output and output.resolve() == input_path.resolve():
         raise InputError("The output would replace the input. Choose another name.")
     with progress.show():
-        failed = write_results(work, chunks, output, jobs or -1, number_format)
+        failed = write_results(work, chunks, output, jobs, number_format)
     if failed:
         printing.note(f"No prediction for {failed:,} of the rows; the error column says why.")

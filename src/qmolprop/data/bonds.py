@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from joblib import Memory, Parallel, delayed
-from rdkit import Chem, rdBase
+from rdkit import Chem
 
 from qmolprop import progress
-from qmolprop.chem.bonds import Bond, breakable_bonds, first_equivalents, radicals
+from qmolprop.chem.bonds import Bond, breakable_bonds, first_equivalents, radicals, same_radicals
 from qmolprop.chem.molecules import parse, skeleton
 from qmolprop.data import downloads
 from qmolprop.data.curation import Curated
@@ -68,8 +68,7 @@ def _check_rows(rows: pd.DataFrame) -> pd.DataFrame:
     by_molecule: dict[str, list[tuple]] = {}
     for label, smiles, *claim in rows.itertuples():
         by_molecule.setdefault(smiles, []).append((label, *claim))
-    with rdBase.BlockLogs():
-        checks = [check for item in by_molecule.items() for check in _check_molecule(*item)]
+    checks = [check for item in by_molecule.items() for check in _check_molecule(*item)]
     columns = ["label", "problem", "skeleton", "reaction"]
     return pd.DataFrame(checks, columns=columns).set_index("label")
 
@@ -98,14 +97,7 @@ def _check_molecule(smiles: str, claims: list[tuple]) -> Iterator[tuple]:
             if bond not in products:
                 products[bond] = radicals(mol, bond)
             found = products[bond]
-            agree = set(found) == set(claimed) or _constitution(found) == _constitution(claimed)
-            problem = "" if agree else "bond index does not match the fragments"
+            problem = (
+                "" if same_radicals(found, claimed) else "bond index does not match the fragments"
+            )
             yield label, problem, key, f"{parent}>>{'.'.join(found)}"
-
-
-def _constitution(fragments: tuple | list) -> str | None:
-    mol = Chem.MolFromSmiles(".".join(map(str, fragments)))
-    if mol is None:
-        return None
-    Chem.RemoveStereochemistry(mol)
-    return Chem.MolToSmiles(Chem.RemoveHs(mol))

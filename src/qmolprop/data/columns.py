@@ -30,7 +30,8 @@ def as_table(molecules: str | Iterable[str] | pd.DataFrame) -> pd.DataFrame:
     """Return a table as it is, and one or more SMILES as a table."""
     if isinstance(molecules, pd.DataFrame):
         return molecules
-    return pd.DataFrame({"smiles": [molecules] if isinstance(molecules, str) else list(molecules)})
+    several = isinstance(molecules, Iterable) and not isinstance(molecules, str)
+    return pd.DataFrame({"smiles": list(molecules) if several else [molecules]})
 
 
 def find_column(table: pd.DataFrame, name: str) -> str | None:

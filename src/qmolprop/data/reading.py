@@ -6,6 +6,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -80,62 +81,69 @@ def _rows(lines: Iterable[str], smiles_column: str | None) -> Iterator[tuple[int
 
 def _layout(head: list[str], smiles_column: str | None) -> tuple[int, str, list[str]]:
     """Return the number of lines before the data, the separator, and the columns' names."""
-
-    def rank(cell: str) -> int:
-        if smiles_column is None:
-            return smiles_rank(cell)
-        return 3 * (plain_name(cell) == plain_name(smiles_column))
-
-    def holds_smiles(cells: list[str]) -> bool:
-        return bool(cells) and _is_smiles(cells[0])
-
-    splits = [
-        (number, separator, _cells(line, separator))
-        for number, line in enumerate(head)
-        for separator in _SEPARATORS
-    ]
-    first_words = next((line.split() for line in head if line.strip()), None)
-    if first_words is None:
+    lines = [line for line in head if line.strip()]
+    if not lines:
         raise InputError("it is empty.")
-    if [word.casefold() for word in first_words] in (["smiles", "name"], ["smiles", "id"]):
-        splits += [
-            (n, " ", first_words) for n, line in enumerate(head) if line.split() == first_words
-        ]
-    # A row's name may hold the word "SMILES" too, but no header starts with a molecule.
-    headers = [
-        (number, separator, cells)
-        for number, separator, cells in splits
-        if (best := max(map(rank, cells), default=0))
-        and (best == 3 or not holds_smiles(re.split(r"[\s,;|]", head[number])))
-    ]
+    words = [line.split() for line in lines]
+    if [word.casefold() for word in words[0]] in (["smiles", "name"], ["smiles", "id"]):
+        return head.index(lines[0]) + 1, " ", words[0]
+    headers = [found for mark in _SEPARATORS for found in _headers(head, mark, smiles_column)]
     if headers:
-        number, separator, cells = max(headers, key=lambda s: (max(map(rank, s[2])), len(s[2])))
-        names = [cell.strip() or f"column_{place + 1}" for place, cell in enumerate(cells)]
-        return number + 1, separator, names
+        return max(headers, key=lambda found: found[0])[1]
 
-    first = [s for s in splits if head[s[0]].split() == first_words]
-    _, separator, cells = max(first, key=lambda s: (holds_smiles(s[2]), len(s[2])))
-    if smiles_column is None and len(cells) > 1 and holds_smiles(cells):
-        return 0, separator, ["smiles", *(f"column_{place + 2}" for place in range(len(cells) - 1))]
-    words = [line.split() for line in head if line.strip()]
-    if smiles_column is None and (
-        holds_smiles(first_words)
-        or (len(first_words) == 1 == len(cells) and any(map(holds_smiles, words)))
-    ):
-        return 0, " ", ["smiles", "name"][: max(map(len, words))]
+    splits = {mark: _record(lines, mark)[0] or [""] for mark in _SEPARATORS}
+    separator = max(splits, key=lambda mark: (_is_smiles(splits[mark][0]), len(splits[mark])))
+    cells = splits[separator]
+    if smiles_column is None:
+        if len(cells) > 1 and _is_smiles(cells[0]):
+            return 0, separator, _named(["smiles"] + [""] * (len(cells) - 1))
+        # In a plain list, a first line that is no molecule still gets its row and its reason.
+        is_list = len(cells) == len(words[0]) == 1 and any(_is_smiles(w[0]) for w in words)
+        if is_list or _is_smiles(words[0][0]):
+            return 0, " ", ["smiles", "name"][: max(map(len, words))]
     raise InputError(
         f"no line names a {smiles_column or 'SMILES'} column; the first reads {cells}. "
         "Name the column with --smiles-columns."
     )
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def _headers(head: list[str], separator: str, smiles_column: str | None) -> Iterator[tuple]:
+    """Yield `(merit, layout)` for each line that could be the header.
+
+    A title, a name or an error message may hold the word "SMILES" too. What marks the header is
+    that its column has molecules below it, and none above.
+    """
+    records = [_record(head[number:], separator) for number in range(len(head))]
+    for number, (cells, length) in enumerate(records):
+        for place, cell in enumerate(cells):
+            if smiles_column is None:
+                rank = smiles_rank(cell)
+            else:
+                rank = 3 * (plain_name(cell) == plain_name(smiles_column))
+            if not rank:
+                continue
+            column = [" ".join(other[place : place + 1]).split() for other, _ in records]
+            molecules = [n for n, words in enumerate(column) if words and _is_smiles(words[0])]
+            starts_as_data = _is_smiles(re.split(r"[\s,;|]", head[number])[0])
+            if molecules[0] > number if molecules else rank == 3 or not starts_as_data:
+                merit = bool(molecules), rank == 3, len(cells), rank == 1, -number
+                yield merit, (number + length, separator, _named(cells))
+
+
+def _record(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """Return the first row's cells, less any empty ones at its end, and its number of lines."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    cells = next(reader, [])
     while cells and not cells[-1].strip():
         cells.pop()
-    return cells
+    return cells, reader.line_num
 
 
+def _named(cells: list[str]) -> list[str]:
+    return [cell.strip() or f"column_{place + 1}" for place, cell in enumerate(cells)]
+
+
+@lru_cache(maxsize=1000)
 def _is_smiles(text: str) -> bool:
     try:
         parse(text)

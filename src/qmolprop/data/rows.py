@@ -1,17 +1,20 @@
 """Check each row of a user's table, and say why any cannot be used."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import pandas as pd
 from rdkit import Chem
 
 from qmolprop import progress
-from qmolprop.chem.bonds import breakable_bonds
+from qmolprop.chem.bonds import Bond, breakable_bonds, radicals, same_radicals
 from qmolprop.chem.molecules import parse
 from qmolprop.data import columns
 from qmolprop.errors import InputError
 
 _LOWEST_PLAUSIBLE_K = 150
+_BOND_TYPE = re.compile("[a-z]{1,2}-[a-z]{1,2}")
 
 
 def check_rows(
@@ -24,11 +27,11 @@ def check_rows(
 ) -> pd.DataFrame:
     """Return `smiles`, the numeric columns under the names asked for, and `error` (or "").
 
-    A target may be missing; a descriptor may not. A bond task adds `bond_index` and `bond_type`.
+    A target may be missing; a descriptor may not. A bond task adds `bond_index` and `bond_type`,
+    and checks the index against the table's own `bond_type` and fragments, if it has them.
     """
-    smiles = table[columns.smiles_column(table, smiles_column)]
     rows = pd.DataFrame(
-        {"smiles": [s.strip() if isinstance(s, str) else "" for s in smiles]}, table.index
+        {"smiles": _texts(table[columns.smiles_column(table, smiles_column)])}, table.index
     )
     needed = [*descriptors, *(["bond_index"] if bond_task else [])]
     problems = []
@@ -43,42 +46,56 @@ def check_rows(
             )
             problems.append(_where(rows[name] < _LOWEST_PLAUSIBLE_K, reason))
 
-    errors, bond_types = {}, {}
-    for text in progress.track(rows["smiles"].unique(), "Checking molecules"):
-        try:
-            mol = parse(text)
-        except InputError as refusal:
-            errors[text] = str(refusal)
-        else:
-            bond_types[text] = _bond_types(mol) if bond_task else {}
-    error = rows["smiles"].map(errors).astype(object).fillna("")
+    distinct = progress.track(rows["smiles"].unique(), "Checking molecules")
+    error = rows["smiles"].map({text: _refusal(text) for text in distinct}).astype(object)
     if bond_task:
-        pairs = zip(rows["smiles"].tolist(), rows["bond_index"].tolist(), strict=True)
-        rows["bond_type"] = [bond_types.get(text, {}).get(index, "") for text, index in pairs]
-        problems += _bond_problems(table, rows["bond_type"])
-        rows["bond_index"] = rows["bond_index"].where(rows["bond_type"] != "", -1).astype(int)
+        found = pd.DataFrame(_check_bonds(table, rows, error), rows.index, ["type", "problem"])
+        rows["bond_type"] = found["type"]
+        rows["bond_index"] = rows["bond_index"].where(found["type"] != "", -1).astype(int)
+        problems.append(found["problem"])
     for problem in problems:
         error = error.where(error != "", problem)
     return rows.assign(error=error)
 
 
-def _bond_types(mol: Chem.Mol) -> dict[int, str]:
-    return {bond.bond_index: bond.bond_type for bond in breakable_bonds(mol)}
+def _refusal(smiles: str) -> str:
+    try:
+        parse(smiles)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
-def _bond_problems(table: pd.DataFrame, found: pd.Series) -> list[pd.Series]:
-    problems = [_where(found == "", "bond_index is not that of an acyclic single bond")]
-    if claimed := columns.find_column(table, "bond_type"):
+def _check_bonds(
+    table: pd.DataFrame, rows: pd.DataFrame, errors: pd.Series
+) -> Iterator[tuple[str, str]]:
+    """Yield each row's bond type, and any problem with its index."""
 
-        def elements(types: pd.Series) -> pd.Series:
-            return types.map(
-                {t: "-".join(sorted(str(t).strip().lower().split("-"))) for t in types.unique()}
-            )
+    @lru_cache(maxsize=1000)
+    def bonds_of(smiles: str) -> tuple[Chem.Mol, dict[int, Bond]]:
+        mol = parse(smiles)
+        return mol, {bond.bond_index: bond for bond in breakable_bonds(mol)}
 
-        claims = elements(table[claimed])
-        wrong = claims.str.fullmatch("[a-z]{1,2}-[a-z]{1,2}") & (claims != elements(found))
-        problems.append(_where(wrong, "bond_index points at another kind of bond than bond_type"))
-    return problems
+    names = (columns.find_column(table, name) for name in ("bond_type", "fragment1", "fragment2"))
+    claims = [_texts(table[name]) if name else [""] * len(table) for name in names]
+    lines = zip(rows["smiles"], rows["bond_index"], errors, *claims, strict=True)
+    for smiles, index, error, kind, *fragments in progress.track(
+        lines, "Checking bonds", len(rows)
+    ):
+        mol, bonds = (None, {}) if error else bonds_of(smiles)
+        bond, elements = bonds.get(index), "-".join(sorted(kind.lower().split("-")))
+        if bond is None:
+            yield "", "bond_index is not that of an acyclic single bond"
+        elif _BOND_TYPE.fullmatch(elements) and elements != bond.bond_type.lower():
+            yield "", "bond_index points at another kind of bond than bond_type"
+        elif all(fragments) and not same_radicals(radicals(mol, bond), fragments):
+            yield "", "bond_index does not lead to fragment1 and fragment2"
+        else:
+            yield bond.bond_type, ""
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return [cell.strip() if isinstance(cell, str) else "" for cell in column]
 
 
 def _where(mask: pd.Series, reason: str) -> pd.Series:

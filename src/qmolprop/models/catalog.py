@@ -31,8 +31,8 @@ _CLASSES = {
     "bondnet": BondNetwork,
 }
 # Every model may be given these; the ones that have no use for them ignore them.
-_SHARED_SETTINGS = {"random_state", "device"}
-_MAY_BE_ZERO = {"dropout", "epsilon", "reps", "weight_decay"}
+_SHARED_SETTINGS = {"random_state": 0, "device": "cpu"}
+_MAY_BE_ZERO = {"dropout", "epsilon", "random_state", "reps", "weight_decay"}
 
 
 @dataclass(frozen=True)
@@ -117,9 +117,10 @@ def check_settings(recipes: list[Recipe]) -> None:
     defaults = {
         k: v for r in recipes for p in _parts(r._plain()) for k, v in p.get_params(False).items()
     }
+    defaults |= _SHARED_SETTINGS
+    if all(r.features == "graph" and r.feature_names(False) != "graph" for r in recipes):
+        raise InputError("Only graph networks read the graph features.")
     for name, value in {k: v for recipe in recipes for k, v in recipe.settings.items()}.items():
-        if name in _SHARED_SETTINGS:
-            continue
         check_choice("setting", name, defaults)
         if not _is_sensible(name, value, defaults[name]):
             raise InputError(f"{name} cannot be {value!r}; its default is {defaults[name]!r}.")
@@ -135,7 +136,7 @@ def _is_sensible(name: str, value: Any, default: Any) -> bool:
     is_real = isinstance(default, float) or name == "bandwidth"
     if not isinstance(value, int | float if is_real else int) or name == "base":
         return False
-    highest = {"dropout": 0.99, "max_features": 1}.get(name, 1e9)
+    highest = {"dropout": 0.99, "max_features": 1}.get(name, 2**31)
     return 0 < value <= highest or (value == 0 and name in _MAY_BE_ZERO)
 
 

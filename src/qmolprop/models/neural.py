@@ -88,16 +88,7 @@ class NeuralRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike | GraphRows) -> NDArray[np.float64]:
         """Return one value a row, or one a row and target."""
         inputs = self._inputs(X)
-        return self.unscale(training.predict(self.network_, inputs))
-
-    def embed(self, X: ArrayLike | GraphRows) -> NDArray[np.float32]:
-        """Return the vector that the encoder hands to the head, for each row."""
-        inputs = self._inputs(X)
-        return training.predict(self.network_.encoder, inputs)
-
-    def unscale(self, outputs: NDArray) -> NDArray[np.float64]:
-        """Turn the network's outputs into the targets' units."""
-        values = outputs.astype(np.float64) * self.target_scale_ + self.target_offset_
+        values = training.predict(self.network_, inputs) * self.target_scale_ + self.target_offset_
         return values[:, 0] if self.flat_target_ else values
 
     def __sklearn_tags__(self) -> Tags:

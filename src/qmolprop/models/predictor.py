@@ -19,27 +19,34 @@ from qmolprop.models.domain import Domain
 
 @dataclass
 class Predictor:
-    """One model and one domain for each target."""
+    """One model and one domain for each target.
+
+    A model trained at one temperature holds it in `fixed_temperature_K`, and flags any other.
+    """
 
     featurizer: Featurizer
     models: dict[str, Conformal]
     domains: dict[str, Domain]
     bond_task: bool
+    fixed_temperature_K: float | None = None
 
     def predict(
         self,
         molecules: str | Iterable[str] | pd.DataFrame,
         *,
         smiles_column: str | None = None,
-        temperature_K: float = ROOM_TEMPERATURE_K,
+        temperature_K: float | None = None,
     ) -> pd.DataFrame:
         """Return every input row, in order, with its predictions or the reason in `error`.
 
         Each target X gets `X_pred`, the 90% interval `X_lower` to `X_upper`, and `X_in_domain`.
-        A `temperature_K` column overrides the argument.
+        A `temperature_K` column overrides the argument (by default 298.15, or the fixed one).
         """
         given = as_table(molecules)
-        table, columns = given.reset_index(drop=True), self.featurizer.columns
+        table = given.reset_index(drop=True)
+        columns = domain_columns(self.featurizer, self.fixed_temperature_K)
+        if temperature_K is None:
+            temperature_K = self.fixed_temperature_K or ROOM_TEMPERATURE_K
         if TEMPERATURE in columns and find_column(table, TEMPERATURE) is None:
             given, table = (part.assign(**{TEMPERATURE: temperature_K}) for part in (given, table))
         rows = check_rows(table, smiles_column, columns, bond_task=self.bond_task)
@@ -62,6 +69,11 @@ class Predictor:
                 ),
             }
         return beside(given, pd.DataFrame(results | {"error": rows["error"]}, index=rows.index))
+
+
+def domain_columns(featurizer: Featurizer, fixed_temperature_K: float | None) -> tuple[str, ...]:
+    """Return the numeric columns whose range the domain holds."""
+    return featurizer.columns + (() if fixed_temperature_K is None else (TEMPERATURE,))
 
 
 def with_columns(graphs: GraphRows, table: pd.DataFrame, columns: tuple[str, ...]) -> GraphRows:

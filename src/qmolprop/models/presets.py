@@ -42,7 +42,7 @@ PAPER_GRIDS: dict[str, Grid] = {
     "gcn": _STACK,
     **{kind: _STACK | {"n_heads": [1, 2, 4, 8]} for kind in ("egc", "gat", "tcn")},
 }
-GRIDS = {"small": SMALL_GRIDS, "paper": PAPER_GRIDS}
+GRIDS = {"small": SMALL_GRIDS, "paper": SMALL_GRIDS | PAPER_GRIDS}
 
 PAPER_TRAINING = {
     "recipe": "paper",

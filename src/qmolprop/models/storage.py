@@ -7,6 +7,7 @@ The manifest is a tree of plain values. It names arrays by key, and objects by t
 import dataclasses
 import hashlib
 import json
+import math
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -99,7 +100,9 @@ def load(path: str | Path) -> Any:
 
 def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, np.generic):
-        return value.item()
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):  # JSON has no infinity
+        return {"float": str(value)}
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list):
@@ -115,6 +118,8 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return {"strings": value.tolist()}
         arrays[key := str(len(arrays))] = np.array(value, order="C")
         return {"array": key}
+    if type(value).__name__ == "FrozenEstimator":  # only a fit needs it frozen
+        value = value.estimator
     name = _NAMES.get(f"{type(value).__module__}.{type(value).__name__}")
     if name is None:
         raise InputError(f"A {type(value).__name__} cannot be stored in a model file.")
@@ -134,6 +139,8 @@ def _decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
     match node:
         case list():
             return [_decode(item, arrays) for item in node]
+        case {"float": text}:
+            return float(text)
         case {"tuple": items}:
             return tuple(_decode(items, arrays))
         case {"dict": items}:

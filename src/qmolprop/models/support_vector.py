@@ -73,7 +73,12 @@ class KernelRegressor(RegressorMixin, BaseEstimator):
 
     def _solve_dual(self, points: NDArray, row: NDArray, y: NDArray) -> tuple:
         machine = sklearn.svm.SVR(kernel="precomputed", C=self.C, epsilon=self.epsilon)
-        machine.fit(self.kernel_matrix(points)[np.ix_(row, row)], y)
+        kernel = self.kernel_matrix(points)
+        if getattr(self, "shots", None):
+            # A sampled kernel has negative eigenvalues, as large as its noise. Lifting them to
+            # zero also acts as the ridge that keeps predictions from amplifying that noise.
+            kernel -= min(np.linalg.eigvalsh(kernel)[0], 0) * np.eye(len(kernel))
+        machine.fit(kernel[np.ix_(row, row)], y)
         coef = np.bincount(row[machine.support_], machine.dual_coef_[0], len(points))
         return points[coef != 0], coef[coef != 0], machine.intercept_[0]
 
@@ -81,7 +86,7 @@ class KernelRegressor(RegressorMixin, BaseEstimator):
         count = min(_MAX_LANDMARKS, max(100, _MAX_FEATURE_ENTRIES // len(points)))
         landmarks = check_random_state(self.random_state).permutation(points)[:count]
         values, vectors = np.linalg.eigh(self.kernel_matrix(landmarks))
-        keep = values > 1e-8 * values[-1]
+        keep = values > max(1e-8 * values[-1], -2 * values[0])  # above rounding and shot noise
         basis = vectors[:, keep] / np.sqrt(values[keep])  # orthonormal in the kernel's space
         features = torch.from_numpy(self._project(points, landmarks, basis))
         # Unit curvature in every direction lets L-BFGS finish in a hundred steps.

@@ -1,5 +1,6 @@
 """Regressors around other regressors, and the trivial one."""
 
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -40,20 +41,28 @@ class Search(RegressorMixin, BaseEstimator):
         self.grid = grid
         self.n_folds = n_folds
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        groups = np.arange(len(X)) if groups is None else groups
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        checkpoint_dir: Path | None = None,
+    ) -> Self:
+        extras: dict[str, Any] = {"groups": np.arange(len(X)) if groups is None else groups}
+        if has_fit_parameter(self.estimator, "checkpoint_dir"):
+            extras["checkpoint_dir"] = checkpoint_dir
         # Routing lets the groups reach a network's own inner split, and not only the folds.
         with config_context(enable_metadata_routing=True):
             estimator = clone(self.estimator)
-            if has_fit_parameter(estimator, "groups"):
-                estimator.set_fit_request(groups=True)
+            if taken := {name: True for name in extras if has_fit_parameter(estimator, name)}:
+                estimator.set_fit_request(**taken)
             search = GridSearchCV(
                 estimator,
                 self.grid,
                 scoring="neg_mean_absolute_error",
                 cv=GroupKFold(self.n_folds, shuffle=True, random_state=0),
                 error_score="raise",
-            ).fit(X, y, groups=groups)
+            ).fit(X, y, **extras)
         self.best_params_, self.best_estimator_ = search.best_params_, search.best_estimator_
         return self
 

@@ -47,6 +47,8 @@ class QuantumHead(nn.Module):
         weight = self.weight
         if x.ndim != 2 or x.shape[1] != weight.shape[1]:
             raise InputError(f"Expected shape (batch, {weight.shape[1]}), not {tuple(x.shape)}.")
+        if not x.is_floating_point():
+            x = x.to(weight.dtype)
         return ladder_z_sum(x, weight.to(x.dtype), self._noise, self.entangled)
 
 

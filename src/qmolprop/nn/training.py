@@ -31,7 +31,6 @@ class Schedule:
     optimizer: Literal["adam", "muon"] = "adam"
     loss: Literal["mse", "mae"] = "mse"
     decay: bool = True
-    patience: int | None = None
 
 
 def train(
@@ -46,7 +45,7 @@ def train(
     resume: State | None = None,
     on_epoch: Callable[[State], None] | None = None,
 ) -> NDArray[np.float64]:
-    """Train `network` in place; return `(epochs run, 2)` training and validation losses.
+    """Train `network` in place; return `(epochs, 2)` training and validation losses.
 
     `targets` is `(rows, outputs)`, NaN where unknown. Rows with the same number in `units` are
     batched together and count as one towards the batch size. With `validation` the network ends
@@ -63,7 +62,7 @@ def train(
 
     with progress.task("Training", schedule.epochs) as advance, torch.random.fork_rng():
         advance(len(history))
-        while len(history) < schedule.epochs and not _out_of_patience(history, schedule):
+        while len(history) < schedule.epochs:
             rng = np.random.default_rng([seed, len(history)])
             torch.manual_seed(rng.integers(2**31))
             batches = _shuffled_batches(unit, schedule.batch_size, rng)
@@ -149,12 +148,6 @@ def _step(optimizers: list[torch.optim.Optimizer], schedule: Schedule, done: flo
             group["lr"] = schedule.learning_rate * factor
         optimizer.step()
         optimizer.zero_grad()
-
-
-def _out_of_patience(history: list[list[float]], schedule: Schedule) -> bool:
-    if schedule.patience is None or not history or np.isnan(history[0][1]):
-        return False
-    return len(history) - 1 - int(np.argmin([loss for _, loss in history])) >= schedule.patience
 
 
 def _snapshot(network: nn.Module, optimizers: list, history: list, best: State) -> State:

@@ -77,7 +77,9 @@ def expectation(
     """Return `(rows, labels)` values of <psi(x, w)|P|psi(x, w)>; each P gets its own `shots`."""
     simulation = Simulation(circuit, features)
     states = simulation(torch.as_tensor(weights, dtype=simulation.encoded.dtype))
-    return with_shot_noise(Paulis(labels, states)(states), shots, seed)
+    return with_shot_noise(
+        Paulis([labels] if isinstance(labels, str) else labels, states)(states), shots, seed
+    )
 
 
 def with_shot_noise(values: Tensor, shots: int | None, seed: Seed) -> Tensor:

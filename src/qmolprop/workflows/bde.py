@@ -34,13 +34,14 @@ def predict_bde(
     head: str = "default",
     noise: str | None = None,
     smiles_column: str | None = None,
-    n_jobs: int = -1,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Return the BDE and BDFE of each acyclic single bond, in kcal/mol, with 90% intervals.
 
     Equivalent bonds appear once unless `all_bonds` is set. A molecule that cannot be predicted gets
     one row, with the reason in `error`. `head="quantum"` reads the same embedding with a quantum
     head, under the `noise` of a named device. A table's other columns are passed through.
+    Long inputs use `n_jobs` processes: by default one a core, up to four.
     """
     table = columns.as_table(smiles)
     chunks = (table[at : at + CHUNK_ROWS] for at in range(0, max(len(table), 1), CHUNK_ROWS))

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +36,7 @@ class Outcome(NamedTuple):
 def compare(
     task: Task,
     recipes: Sequence[Recipe],
-    folder: Path,
+    folder: str | Path,
     *,
     split: str = "molecule",
     n_folds: int = 5,
@@ -51,8 +50,9 @@ def compare(
     if not recipes:
         raise InputError("Name at least one model.")
     check_settings(list(recipes))
+    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    labelled = _labelled(recipes, controls, task.of_bonds)
+    labelled, pairs = _with_controls(recipes, controls, task.of_bonds)
     features = cache(lambda names: Featurizer(names, task.descriptors).transform(task.table))
     fold_of_row, groups = _folds(task, split, n_folds, seed), molecule_groups(task.table)
     report = Report(f"Comparison on {task.name}")
@@ -75,14 +75,16 @@ def compare(
             for label, recipe in labelled.items()
             for names in [recipe.feature_names(task.of_bonds)]
         ]
-        found = cross_validate(entries, y, folds, groups[rows], folder / CHECKPOINTS)
+        found = cross_validate(entries, y, folds, groups[rows], folder / CHECKPOINTS).assign(
+            target=target
+        )
         identity = task.table.filter(["smiles", "bond_index", "bond_type", *task.descriptors])
         found = found.join(identity.iloc[rows].reset_index(drop=True), on="row", rsuffix="_input")
         metrics.append(summarise(found).assign(target=target))
-        predictions.append(found.drop(columns=["row", "fit_seconds"]).assign(target=target))
+        predictions.append(found.drop(columns=["row", "fit_seconds"]))
 
         report.heading(target)
-        verdicts.append(_add_results(report, found, target).assign(target=target))
+        verdicts.append(_add_results(report, found, target, pairs).assign(target=target))
         for entry in entries:
             if isinstance(entry.estimator, QSVR) and entry.estimator.entanglement != "none":
                 train = folds[0].train
@@ -113,20 +115,36 @@ def compare(
     return Outcome(pd.concat(metrics, ignore_index=True), page)
 
 
-def _labelled(recipes: Sequence[Recipe], controls: bool, of_bonds: bool) -> dict[str, Recipe]:
-    """Name each recipe, by its features too if a model comes with several, and add the controls."""
-    labelled = {}
-    for recipe in recipes:
-        choices = {r.feature_names(of_bonds) for r in recipes if r.model == recipe.model}
-        label = recipe.model + (f" [{recipe.feature_names(of_bonds)}]" if len(choices) > 1 else "")
-        labelled[label] = recipe
+def _with_controls(
+    recipes: Sequence[Recipe], controls: bool, of_bonds: bool
+) -> tuple[dict[str, Recipe], list[tuple[str, str]]]:
+    """Return the recipes and their controls by label, and the pairs of labels to compare."""
+
+    def baseline(name: str, recipe: Recipe) -> Recipe:
+        seed = {"random_state": recipe.settings.get("random_state", 0)}
+        return Recipe(name, seed, recipe.feature_names(of_bonds), search=recipe.search)
+
+    def label(recipe: Recipe) -> str:
+        choices = {r.feature_names(of_bonds) for r in everything if r.model == recipe.model}
+        return recipe.model + (f" [{recipe.feature_names(of_bonds)}]" if len(choices) > 1 else "")
+
+    # Each model faces the strong baseline on its own features.
+    added = [*(baseline(STRONG_BASELINE, r) for r in recipes), baseline("median", recipes[0])]
+    everything = [*recipes, *(added if controls else ())]
+    labelled: dict[str, Recipe] = {}
+    pairs = []
+    for recipe in everything:
+        labelled.setdefault(label(recipe), recipe)
         if controls:
-            labelled |= {f"{label}-{name}": twin for name, twin in recipe.controls().items()}
-    if controls:
-        seed = {"random_state": recipes[0].settings.get("random_state", 0)}
-        for name in (STRONG_BASELINE, "median"):
-            labelled.setdefault(name, replace(recipes[0], model=name, settings=seed, preset=None))
-    return labelled
+            labelled |= {
+                f"{label(recipe)}-{name}": twin for name, twin in recipe.controls().items()
+            }
+    for recipe in recipes:
+        strong = label(baseline(STRONG_BASELINE, recipe))
+        pairs += [
+            pair for pair in control_pairs(list(labelled), strong) if pair[0] == label(recipe)
+        ]
+    return labelled, list(dict.fromkeys(pairs))
 
 
 def _folds(task: Task, split: str, n_folds: int, seed: int) -> NDArray:
@@ -147,14 +165,14 @@ def _protocol(task: Task, split: str, fold_of_row: NDArray, groups: NDArray) -> 
     )
 
 
-def _add_results(report: Report, predictions: pd.DataFrame, target: str) -> pd.DataFrame:
+def _add_results(
+    report: Report, predictions: pd.DataFrame, target: str, pairs: list[tuple[str, str]]
+) -> pd.DataFrame:
     scores = summarise(predictions).sort_values("mae")
     shown = ["model", "features", "mae", "mae_sd", "rmse", "r2", "r2_sd", "fit_seconds"]
     report.table(scores[shown], "Means over the folds; sd is the standard deviation between them.")
     report.figure(figures.fold_errors(fold_maes(predictions), target), "Errors on held-out folds.")
-    verdicts = add_verdicts(
-        report, predictions, control_pairs(list(scores["model"]), STRONG_BASELINE)
-    )
+    verdicts = add_verdicts(report, predictions, pairs)
     report.figure(figures.parity(predictions, target), "Held-out predictions.")
     if "bond_type" in predictions:
         report.table(mae_by(predictions, predictions["bond_type"]), "MAE by bond class.")

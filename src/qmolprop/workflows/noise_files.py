@@ -1,5 +1,6 @@
 """A user's own noise numbers, from a TOML file."""
 
+import math
 import tomllib
 from dataclasses import fields
 from pathlib import Path
@@ -13,7 +14,10 @@ def read_noise(text: str) -> str | NoiseModel:
     if not text.lower().endswith(".toml"):
         return device_name(text)
     try:
-        return NoiseModel(**tomllib.loads(Path(text).read_text(encoding="utf-8-sig")))
+        noise = NoiseModel(**tomllib.loads(Path(text).read_text(encoding="utf-8-sig")))
     except (TypeError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
         keys = ", ".join(field.name for field in fields(NoiseModel))
         raise InputError(f"Cannot read {text}: {error}. It may give numbers for {keys}.") from error
+    if not noise.gate_time_s and min(noise.t1_s, noise.t2_s) < math.inf:
+        raise InputError(f"{text} gives T1 or T2, which act only over a gate_time_s. Add that.")
+    return noise

@@ -12,11 +12,12 @@ from qmolprop import progress
 from qmolprop.data.writing import csv_text, write_text
 
 T = TypeVar("T")
+_MAX_DEFAULT_WORKERS = 4  # each holds its own torch, about 0.4 GB
 _CHUNKS_WORTH_WORKERS = 10  # starting a worker takes as long as a few chunks do
 
 
 def map_chunks(
-    work: Callable[[pd.DataFrame], T], chunks: Iterable[pd.DataFrame], n_jobs: int
+    work: Callable[[pd.DataFrame], T], chunks: Iterable[pd.DataFrame], n_jobs: int | None
 ) -> Iterator[T]:
     """Yield `work(chunk)` for each chunk. Only a bounded number are in memory at once."""
     chunks = iter(chunks)
@@ -29,12 +30,13 @@ def map_chunks(
             yield result
 
 
-def _results(work: Callable, chunks: Iterator[pd.DataFrame], n_jobs: int) -> Iterator[tuple]:
+def _results(work: Callable, chunks: Iterator[pd.DataFrame], n_jobs: int | None) -> Iterator[tuple]:
     if n_jobs == 1:
         yield from (_counted(work, chunk) for chunk in chunks)
         return
-    from joblib import Parallel, delayed, effective_n_jobs
+    from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
+    n_jobs = n_jobs or min(cpu_count(), _MAX_DEFAULT_WORKERS)
     # joblib runs ahead of a slow reader without limit, so it gets one window at a time.
     with Parallel(n_jobs, return_as="generator", batch_size=1) as parallel:
         while window := list(islice(chunks, 50 * effective_n_jobs(n_jobs))):
@@ -49,7 +51,7 @@ def write_results(
     work: Callable[[pd.DataFrame], pd.DataFrame],
     chunks: Iterable[pd.DataFrame],
     path: Path | None,
-    n_jobs: int,
+    n_jobs: int | None,
     number_format: str,
 ) -> int:
     """Write each chunk's results as one CSV; return how many rows have an `error`."""

@@ -34,6 +34,17 @@ class Task:
     def of_bonds(self) -> bool:
         return "bond_index" in self.table
 
+    @property
+    def fixed_temperature_K(self) -> float | None:
+        """The temperature of all rows, if the table gives one and it is no descriptor."""
+        if TEMPERATURE in self.descriptors + self.targets or TEMPERATURE not in self.table:
+            return None
+        return (
+            float(self.table[TEMPERATURE].iloc[0])
+            if self.table[TEMPERATURE].nunique() == 1
+            else None
+        )
+
     def sample(self, n_molecules: int | None, seed: int) -> Self:
         """Return the task with all rows of at most that many molecules."""
         molecules = self.table["smiles"].unique()
@@ -59,7 +70,9 @@ def dataset_task(
     def numeric(column: str) -> str:
         return columns.require_column(table.select_dtypes("number"), column)
 
-    chosen = _conditions(table) if descriptors is None else tuple(map(numeric, descriptors))
+    chosen = (
+        _varying_temperature(table) if descriptors is None else tuple(map(numeric, descriptors))
+    )
     return Task(
         name,
         table,
@@ -88,6 +101,7 @@ def table_task(
         if isinstance(source, pd.DataFrame)
         else read_table(source, smiles_column)
     )
+    targets = [targets] if isinstance(targets, str) else targets
     if not targets:
         raise InputError(
             f"Name the --target-columns. The columns are: {', '.join(map(str, given))}."
@@ -95,10 +109,11 @@ def table_task(
     for name in (*targets, *(descriptors or ())):
         columns.require_column(given, name)
     targets = tuple(dict.fromkeys(targets))
+    named = descriptors is not None
     if descriptors is None:
-        descriptors = [
-            name for name in _conditions(given) if not any(map(columns.is_temperature, targets))
-        ]
+        found = columns.find_column(given, TEMPERATURE)
+        is_input = found and not any(map(columns.is_temperature, targets))
+        descriptors = [TEMPERATURE] if is_input and (given[found].fillna("") != "").any() else []
     descriptors = tuple(TEMPERATURE if columns.is_temperature(d) else d for d in descriptors)
     used = [columns.plain_name(name) for name in (*targets, *descriptors)]
     if len(set(used)) < len(used) or set(used) & set(map(columns.plain_name, _RESERVED)):
@@ -122,19 +137,20 @@ def table_task(
         if curated.table[target].isna().all():
             raise InputError(f"No usable row has a value for {target}.")
     name = "table" if in_memory else Path(str(source)).name
-    return Task(name, curated.table, targets, descriptors, curated.summary())
+    inputs = descriptors if named or not descriptors else _varying_temperature(curated.table)
+    return Task(name, curated.table, targets, inputs, curated.summary())
 
 
-def _conditions(table: pd.DataFrame) -> tuple[str, ...]:
-    found = columns.find_column(table, TEMPERATURE)
-    return (TEMPERATURE,) if found and table[found].nunique() > 1 else ()
+def _varying_temperature(table: pd.DataFrame) -> tuple[str, ...]:
+    return (TEMPERATURE,) if TEMPERATURE in table and table[TEMPERATURE].nunique() > 1 else ()
 
 
 def _fold_labels(column: pd.Series) -> pd.Series:
     numbers, unreadable = columns.to_numbers(column)
     if (unreadable == "").all():
         return numbers.convert_dtypes()
-    return column.astype(str).str.strip().str.casefold().replace("", np.nan)
+    is_label = numbers.notna() | (unreadable != "")
+    return column.astype(str).str.strip().str.casefold().where(is_label)
 
 
 def _listing(problems: pd.Series, unit: str) -> str:

@@ -13,17 +13,18 @@ from qmolprop.models import storage
 from qmolprop.models.catalog import Recipe, check_settings
 from qmolprop.models.conformal import Conformal
 from qmolprop.models.domain import Domain
-from qmolprop.models.predictor import Predictor, with_columns
+from qmolprop.models.predictor import Predictor, domain_columns, with_columns
 from qmolprop.workflows.tasks import Task
 
 CHECKPOINTS = ".checkpoints"
 
 
-def train(task: Task, recipe: Recipe, folder: Path, *, overwrite: bool = False) -> Predictor:
+def train(task: Task, recipe: Recipe, folder: str | Path, *, overwrite: bool = False) -> Predictor:
     """Fit a model with intervals for each target, and save them with the featuriser in `folder`.
 
     Networks leave checkpoints there while they train, so the same call resumes an interrupted one.
     """
+    folder = Path(folder)
     storage.check_vacant(folder, overwrite)
     check_settings([recipe])
     folder.mkdir(parents=True, exist_ok=True)
@@ -31,7 +32,9 @@ def train(task: Task, recipe: Recipe, folder: Path, *, overwrite: bool = False) 
     featurizer = Featurizer(recipe.feature_names(task.of_bonds), task.descriptors)
     graphs = graph_rows(task.table)
     X, groups = featurizer.transform(task.table, graphs), molecule_groups(task.table)
-    conditions = with_columns(graphs, task.table, task.descriptors)
+    conditions = with_columns(
+        graphs, task.table, domain_columns(featurizer, task.fixed_temperature_K)
+    )
 
     models, domains = {}, {}
     for target in task.targets:
@@ -39,7 +42,7 @@ def train(task: Task, recipe: Recipe, folder: Path, *, overwrite: bool = False) 
         y = task.table[target].to_numpy()[rows]
         models[target] = clone(estimator).fit(X[rows], y, groups[rows], folder / CHECKPOINTS)
         domains[target] = Domain.of(conditions[rows])
-    predictor = Predictor(featurizer, models, domains, task.of_bonds)
+    predictor = Predictor(featurizer, models, domains, task.of_bonds, task.fixed_temperature_K)
     storage.save(predictor, folder, overwrite=overwrite)
     shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
     return predictor
