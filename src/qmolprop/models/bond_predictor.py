@@ -24,6 +24,8 @@ from qmolprop.quantum.noise import DEVICES, device_name
 SHIPPED = Path(__file__).with_name("shipped") / "bde"
 GROUPS = ("small", "large", "polyhalogenated")
 SMALL_SIZE = 10  # heavy atoms: the bond table's limit
+# Computed labels thin out beyond these sizes, so doubt then grows as the root of the size.
+_WELL_LABELLED_SIZES = np.array([SMALL_SIZE, 20, 12])
 _MANY_HALOGENS = 5
 _HALOGEN_CODES = [ELEMENTS.index(symbol) for symbol in ("F", "Cl", "Br", "I")]
 _MAX_SIZE_IN_DOMAIN = 50
@@ -95,11 +97,13 @@ class BondPredictor:
     def evaluate(self, rows: GraphRows) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return the energies, and the non-negative terms that an interval is made of."""
         outputs = predict(self.network_, rows).astype(np.float64)
-        excess_size = np.log(rows.graphs.sizes[rows.graph] / SMALL_SIZE).clip(min=0)
+        sizes = rows.graphs.sizes[rows.graph]
+        excess_size = np.log(sizes / SMALL_SIZE).clip(min=0)
         doubts = np.column_stack(
             [outputs[:, 2:], outputs[:, 2] * excess_size, excess_size, np.ones(len(rows))]
         )
-        return outputs[:, :2], doubts
+        stretch = np.sqrt(sizes / _WELL_LABELLED_SIZES[groups(rows)]).clip(min=1)
+        return outputs[:, :2], doubts * stretch[:, None]
 
 
 def settings() -> list[tuple[str, str | None]]:
