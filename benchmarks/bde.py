@@ -14,7 +14,7 @@ if __name__ == "__main__":
     small = read_bonds()["molecule"].drop_duplicates().sample(frac=1, random_state=0)
     inputs = {
         "Bond table": small[:5000],
-        "Bond table, more": small[:30_000],
+        "Bond table, all": small,
         "Melting-point table": load_dataset("melting_point").table["smiles"],
     }
     header("Molecules from", "Number", "Molecules/s", "Times RDKit's time", "Largest process (GB)")

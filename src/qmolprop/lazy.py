@@ -1,5 +1,7 @@
-"""Public names that are imported on first use: torch and scikit-learn take seconds to load."""
+"""Quick starts: torch and scikit-learn take seconds to load, so names are imported on use."""
 
+import atexit
+import gc
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -18,3 +20,9 @@ def lazy_names(
         return getattr(import_module(f"{package}.{modules[name]}"), name)
 
     return find
+
+
+def relax_collector() -> None:
+    """Speed up a process of our own: the collector would scan torch's objects many times."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rdkit import Chem, rdBase
 
 _HYDROGEN = "[H]"
+_SINGLE, _NO_CHIRALITY = Chem.BondType.SINGLE, Chem.ChiralType.CHI_UNSPECIFIED
 
 
 class Bond(NamedTuple):
@@ -25,7 +26,7 @@ def breakable_bonds(mol: Chem.Mol) -> list[Bond]:
     count = mol.GetNumBonds()
     for index in range(count):
         bond = mol.GetBondWithIdx(index)
-        if bond.GetBondType() == Chem.BondType.SINGLE and not bond.IsInRing():
+        if bond.GetBondType() == _SINGLE and not bond.IsInRing():
             begin, end = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
             bonds.append(Bond(index, _bond_type(symbols[begin], symbols[end]), begin, end))
     for begin, atom in enumerate(atoms):
@@ -51,13 +52,17 @@ def radicals(mol: Chem.Mol, bond: Bond, has_stereo: bool = True) -> tuple[str, s
     It is quicker if told that the molecule has no stereo marks.
     """
     broken = Chem.RWMol(mol)
-    ends = [broken.GetAtomWithIdx(index) for index in (bond.begin, bond.end) if index is not None]
+    ends = [broken.GetAtomWithIdx(bond.begin)]
+    if bond.end is not None:
+        ends.append(broken.GetAtomWithIdx(bond.end))
     # A radical on a pyrrole-like atom ends the ring's aromaticity; no other break changes it.
-    dearomatised = any(atom.GetIsAromatic() and atom.GetAtomicNum() != 6 for atom in ends)
+    dearomatised = bond.bond_type not in ("C-H", "C-C") and any(
+        atom.GetIsAromatic() and atom.GetAtomicNum() != 6 for atom in ends
+    )
     if dearomatised:
         Chem.Kekulize(broken, clearAromaticFlags=True)
     for atom in ends:
-        _make_radical(atom, lost_hydrogens=int(bond.end is None))
+        _make_radical(atom, lost_hydrogens=2 - len(ends))
     if bond.end is not None:
         broken.RemoveBond(bond.begin, bond.end)
     if dearomatised:
@@ -86,8 +91,8 @@ def _constitution(fragments: Sequence[str]) -> str | None:
 def _make_radical(atom: Chem.Atom, lost_hydrogens: int) -> None:
     atom.SetNumExplicitHs(atom.GetTotalNumHs() - lost_hydrogens)
     atom.SetNoImplicit(True)
-    atom.SetNumRadicalElectrons(atom.GetNumRadicalElectrons() + 1)
-    atom.SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
+    atom.SetNumRadicalElectrons(1)
+    atom.SetChiralTag(_NO_CHIRALITY)
     atom.UpdatePropertyCache(False)
 
 

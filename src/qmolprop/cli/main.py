@@ -1,7 +1,5 @@
 """The `qmolprop` command."""
 
-import atexit
-import gc
 import sys
 from typing import Annotated
 
@@ -10,6 +8,7 @@ import typer
 from qmolprop import __version__
 from qmolprop.cli import learning, listing, predicting, printing, studies
 from qmolprop.errors import InputError
+from qmolprop.lazy import relax_collector
 
 _LIST_FLAGS = ("--target-columns", "--descriptors-columns", "--models", "--properties")
 
@@ -57,9 +56,7 @@ def _repeat_list_flags(arguments: list[str]) -> list[str]:
 
 def run(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends in one message and exit status 1."""
-    # Importing torch makes a million lasting objects, which the collector would scan many times.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    relax_collector()
     try:
         app(
             _repeat_list_flags(sys.argv[1:] if arguments is None else arguments),

@@ -86,37 +86,41 @@ class Rotations:
 
     def __init__(self, stages: Sequence[Stage], n_qubits: int, like: Tensor) -> None:
         on_qubit = [{g.qubits[0]: g.angle for g in stage.gates if g.angle} for stage in stages]
-        self.angles = AngleTable([s.get(q) for q in range(n_qubits) for s in on_qubit], like)
-        self.n_qubits = n_qubits
-        self.phases = like.new_tensor([0, -math.pi / 2])
-        self.lookups = []
-        for qubits in _split(n_qubits, _SHARED_FACTOR if stages[0].source == "w" else _ROW_FACTOR):
-            size = 2 ** len(qubits)
+        self.angles = AngleTable([s.get(q) for s in on_qubit for q in range(n_qubits)], like)
+        groups = _split(n_qubits, _SHARED_FACTOR if stages[0].source == "w" else _ROW_FACTOR)
+        self.widths = [len(group) for group in groups]
+        self.phases, self.lookups = [], []
+        for width in self.widths:
+            size = 2**width
             i = torch.arange(size, device=like.device)[:, None]
-            j = torch.stack([_origins(stage, len(qubits), like) for stage in stages])[:, None]
-            negative = sum((i & ~j) >> bit for bit in range(len(qubits))) & 1
-            self.lookups.append(
-                (slice(qubits.start, qubits.stop), size, ((i ^ j) + size * negative).flatten(1))
-            )
+            j = torch.stack([_origins(stage, width, like) for stage in stages])[:, None]
+            negative = sum((i & ~j) >> bit for bit in range(width)) & 1
+            self.lookups.append(((i ^ j) + size * negative).flatten(1))
+            # A qubit gives a cosine where its bit is 0 and a sine where it is 1. The second half
+            # of the table is the first one negated.
+            quarter_turns = (i.T >> i[:width] & 1).repeat(1, 2)
+            quarter_turns[0, size:] += 2
+            self.phases.append(quarter_turns.to(like) * (-math.pi / 2))
 
     def __call__(self, values: Tensor) -> list[Operator]:
-        singles, factors = self._qubit_states(values), []
-        for qubits, size, lookup in self.lookups:
-            state = _product_state(singles[qubits])
-            entries = torch.cat([state, -state], -1).gather(
-                -1, lookup.expand(*state.shape[:-1], -1)
-            )
-            factors.append(entries.unflatten(-1, (size, size)).unbind(-3))
+        factors = []
+        for table, lookup in zip(self._amplitudes(values), self.lookups, strict=True):
+            entries = table.gather(-1, lookup.expand(*table.shape[:-1], -1))
+            factors.append(entries.unflatten(-1, (table.shape[-1] // 2, -1)).unbind(-3))
         return [partial(_apply_factors, stage) for stage in zip(*factors, strict=True)]
 
     def on_zero_state(self, values: Tensor) -> Tensor:
         """Return the first stage's product state for each row of `values`."""
-        return _product_state(self._qubit_states(values))[None, :, 0]
+        parts = (table[:, 0].chunk(2, dim=-1)[0] for table in self._amplitudes(values))
+        return reduce(lambda low, high: (high[:, :, None] * low[:, None]).flatten(1), parts)[None]
 
-    def _qubit_states(self, values: Tensor) -> Sequence[Tensor]:
-        """Return, for each qubit, the `(..., stages, 2)` cosine and sine of half its angle."""
-        angles = self.angles(values).unflatten(-1, (self.n_qubits, -1, 1))
-        return torch.add(self.phases, angles, alpha=0.5).cos().unbind(-3)
+    def _amplitudes(self, values: Tensor) -> list[Tensor]:
+        """Return each factor's `(..., stages, 2 size)` state from |0...0>, then its negative."""
+        angles = self.angles(values).unflatten(-1, (-1, sum(self.widths), 1))
+        return [
+            torch.add(phases, group, alpha=0.5).cos().prod(dim=-2)
+            for phases, group in zip(self.phases, angles.split(self.widths, dim=-2), strict=True)
+        ]
 
 
 class Phases:
@@ -172,10 +176,6 @@ def _split(n_qubits: int, most: int) -> list[range]:
     """Cut the qubits into the fewest groups of about one size, lowest first."""
     size = math.ceil(n_qubits / math.ceil(n_qubits / most))
     return [range(start, min(start + size, n_qubits)) for start in range(0, n_qubits, size)]
-
-
-def _product_state(qubits: Sequence[Tensor]) -> Tensor:
-    return reduce(lambda low, high: (high[..., None] * low[..., None, :]).flatten(-2), qubits)
 
 
 def _apply_factors(factors: Sequence[Tensor], states: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 A step is linear in the carried state, and in (1, cos, sin) of each of its angles. So running it
 at three values of each angle fixes it for all values. Of the 4^d carried numbers, only those that
-can be non-zero and that a later step reads are kept: 6 at depth 2, and 20 at depth 3.
+can be non-zero and that a later step reads are kept: with noise, 7 at depth 2 and 36 at depth 3.
 """
 
 import math

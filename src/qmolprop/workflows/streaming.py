@@ -10,6 +10,7 @@ import pandas as pd
 
 from qmolprop import progress
 from qmolprop.data.writing import csv_text, write_text
+from qmolprop.lazy import relax_collector
 
 T = TypeVar("T")
 _MAX_DEFAULT_WORKERS = 4  # each holds its own torch, about 0.4 GB
@@ -38,7 +39,9 @@ def _results(work: Callable, chunks: Iterator[pd.DataFrame], n_jobs: int | None)
 
     n_jobs = n_jobs or min(cpu_count(), _MAX_DEFAULT_WORKERS)
     # joblib runs ahead of a slow reader without limit, so it gets one window at a time.
-    with Parallel(n_jobs, return_as="generator", batch_size=1) as parallel:
+    with Parallel(
+        n_jobs, return_as="generator", batch_size=1, initializer=relax_collector
+    ) as parallel:
         while window := list(islice(chunks, 50 * effective_n_jobs(n_jobs))):
             yield from parallel(delayed(_counted)(work, chunk) for chunk in window)
 
