@@ -13,7 +13,7 @@ SMILES = "CC(C)Cc1ccc(C(C)C(=O)O)cc1"
 WIDTHS = {
     **{"maccs": 166, "pcfp": 881, "morgan": 2048, "rpair": 2048, "rtorsion": 2048},
     **dict.fromkeys(["avalon", "ecfp6", "fcfp4", "extended", "standard"], 1024),
-    **{"rdesc": len(Descriptors.descList), "physchem": 106, "maccs+avalon": 1190},
+    **{"rdesc": len(Descriptors.descList), "physchem": 104, "maccs+avalon": 1190},
 }
 
 

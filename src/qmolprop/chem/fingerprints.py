@@ -14,12 +14,12 @@ from qmolprop.errors import InputError
 
 Fingerprint = Callable[[Chem.Mol], ArrayLike]
 
+# No chi2v or chi2n: their values differ between RDKit 2026.03 and 2026.09.
 _PROPERTIES = rdMolDescriptors.Properties([
     "amw", "NumRotatableBonds", "NumHBD", "NumHBA", "NumHeavyAtoms", "NumAtoms", "NumHeteroatoms",
     "NumAmideBonds", "FractionCSP3", "NumRings", "NumAromaticRings", "NumSaturatedRings",
     "NumHeterocycles", "NumSpiroAtoms", "NumBridgeheadAtoms", "labuteASA", "tpsa", "CrippenClogP",
-    "CrippenMR", "chi0v", "chi1v", "chi2v", "chi0n", "chi1n", "chi2n", "hallKierAlpha", "kappa1",
-    "kappa2",
+    "CrippenMR", "chi0v", "chi1v", "chi0n", "chi1n", "hallKierAlpha", "kappa1", "kappa2",
 ])  # fmt: skip
 _FEATURE_ATOMS = generators.GetMorganFeatureAtomInvGen()
 _EXTENDED_PATHS = generators.GetRDKitFPGenerator(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from qmolprop.chem.featurizer import Featurizer
 from qmolprop.data.splits import assign_folds, molecule_groups
+from qmolprop.data.writing import beside
 from qmolprop.errors import InputError
 from qmolprop.evaluation import figures, kernel_checks
 from qmolprop.evaluation.crossval import Entry, cross_validate, make_folds
@@ -75,11 +76,11 @@ def compare(
             for label, recipe in labelled.items()
             for names in [recipe.feature_names(task.of_bonds)]
         ]
-        found = cross_validate(entries, y, folds, groups[rows], folder / CHECKPOINTS).assign(
-            target=target
-        )
+        found = cross_validate(entries, y, folds, groups[rows], folder / CHECKPOINTS)
         identity = task.table.filter(["smiles", "bond_index", "bond_type", *task.descriptors])
-        found = found.join(identity.iloc[rows].reset_index(drop=True), on="row", rsuffix="_input")
+        found = beside(
+            identity.iloc[rows[found["row"]]], found.assign(target=target), results_first=True
+        ).reset_index(drop=True)
         metrics.append(summarise(found).assign(target=target))
         predictions.append(found.drop(columns=["row", "fit_seconds"]))
 
