@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import ast
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -144,5 +145,7 @@ def working(jobs: int) -> Iterator[None]:
     """Show progress, and let folds and featurising use that many processes."""
     from joblib import parallel_config
 
+    # joblib takes a worker that featurised and then imports torch for a leak, and replaces it.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     with progress.show(), parallel_config(n_jobs=jobs or -1):
         yield
