@@ -95,6 +95,10 @@ class GraphRows:
         site = None if self.site is None else self.site[rows]
         return type(self)(self.graphs, self.graph[rows], self.descriptors[rows], site)
 
+    def count_atoms(self, marked: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """Return how many of the `marked` rows of `graphs.atoms` each row's molecule has."""
+        return np.add.reduceat(marked, self.graphs.atom_start[:-1], dtype=np.int64)[self.graph]
+
     def end_atoms(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return each bond's two rows of `graphs.atoms`; the second is -1 for a hydrogen."""
         assert self.site is not None

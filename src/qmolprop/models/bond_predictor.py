@@ -88,7 +88,7 @@ class BondPredictor:
         )
         half_widths[~familiar] = half_widths[~familiar].clip(min=_UNFAMILIAR_HALF_WIDTH)
         in_domain = (
-            np.logical_and.reduceat(known_atom, rows.graphs.atom_start[:-1])[rows.graph]
+            (rows.count_atoms(~known_atom) == 0)
             & (rows.graphs.sizes[rows.graph] <= _MAX_SIZE_IN_DOMAIN)
             & (half_widths[:, 0] <= _MAX_HALF_WIDTH_IN_DOMAIN)
         )
@@ -113,10 +113,8 @@ def settings() -> list[tuple[str, str | None]]:
 
 def groups(rows: GraphRows) -> NDArray[np.int64]:
     """Return each row's place in `GROUPS`. Each is calibrated apart."""
-    graphs = rows.graphs
-    is_halogen = np.isin(graphs.atoms[:, 0], _HALOGEN_CODES).astype(np.int64)
-    halogens = np.add.reduceat(is_halogen, graphs.atom_start[:-1])
-    return np.where(halogens >= _MANY_HALOGENS, 2, graphs.sizes > SMALL_SIZE)[rows.graph]
+    halogens = rows.count_atoms(np.isin(rows.graphs.atoms[:, 0], _HALOGEN_CODES))
+    return np.where(halogens >= _MANY_HALOGENS, 2, rows.graphs.sizes[rows.graph] > SMALL_SIZE)
 
 
 @cache

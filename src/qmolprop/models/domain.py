@@ -33,7 +33,7 @@ class Domain:
     def contains(self, rows: GraphRows) -> NDArray[np.bool_]:
         """Return whether each row is inside."""
         known = np.isin(atom_types(rows.graphs), self.atom_types)
-        familiar = np.logical_and.reduceat(known, rows.graphs.atom_start[:-1])[rows.graph]
+        familiar = rows.count_atoms(~known) == 0
         measures = _measures(rows)
         return familiar & ((measures >= self.lowest) & (measures <= self.highest)).all(axis=1)
 

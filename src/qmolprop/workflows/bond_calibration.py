@@ -63,10 +63,7 @@ def score(predictor: BondPredictor, table: pd.DataFrame) -> pd.DataFrame:
         "element": pd.concat(
             _summary(found[has], np.full(has.sum(), symbol))
             for code, symbol in enumerate(ELEMENTS)
-            for in_graph in [
-                np.logical_or.reduceat(rows.graphs.atoms[:, 0] == code, rows.graphs.atom_start[:-1])
-            ]
-            if (has := unseen & in_graph[rows.graph]).any()
+            if (has := unseen & (rows.count_atoms(rows.graphs.atoms[:, 0] == code) > 0)).any()
         ),
         "head": pd.concat(
             _summary(outcomes(variant)[is_test], np.full(is_test.sum(), variant.setting))
