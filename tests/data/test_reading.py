@@ -58,7 +58,7 @@ def test_lists_of_smiles(tmp_path, text):
     [
         ("", "empty"),
         ("smiles,y\n", "no rows"),
-        ("name,y\nethanol,1\n", "--smiles-columns"),
+        ("name,shape,y\nethanol,CCO,1\n", "--smiles-columns"),
         ("smiles,y\nCCO,1\nCN,1,5\n", "line 3 has more cells"),
         ('smiles,name\nCCO,"open\nCN,b\n', "quotation mark"),
         ("smiles\nCCO\n".encode("utf-16"), "UTF-8"),

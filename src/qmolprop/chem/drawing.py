@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from rdkit import Chem
+from rdkit.Chem import rdDepictor
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from qmolprop.chem.molecules import parse
@@ -38,6 +39,30 @@ def draw_bond_energies(molecules: Mapping[str, Mapping[int, float]], kind: str) 
     canvas.FinishDrawing()
     picture = canvas.GetDrawingText()
     return picture.encode() if isinstance(picture, str) else picture
+
+
+def sketch(mol: Chem.Mol) -> str:
+    """Return a 2D layout in a few hundred bytes, where a picture would take thousands.
+
+    Atoms are `x,y,label` with a bond 15 long; after a semicolon, bonds are `begin,end,order`.
+    """
+    flat = Chem.Mol(mol)
+    Chem.Kekulize(flat, clearAromaticFlags=True)
+    rdDepictor.Compute2DCoords(flat)
+    points = (flat.GetConformer().GetPositions()[:, :2] * 10).round().astype(int).tolist()
+    atoms = (f"{x},{-y},{_label(flat.GetAtomWithIdx(n))}" for n, (x, y) in enumerate(points))
+    bonds = (
+        f"{bond.GetBeginAtomIdx()},{bond.GetEndAtomIdx()},{bond.GetBondTypeAsDouble():g}"
+        for bond in map(flat.GetBondWithIdx, range(flat.GetNumBonds()))
+    )
+    return f"{' '.join(atoms)};{' '.join(bonds)}"
+
+
+def _label(atom: Chem.Atom) -> str:
+    symbol, hydrogens, charge = atom.GetSymbol(), atom.GetTotalNumHs(), atom.GetFormalCharge()
+    if symbol == "C" and atom.GetDegree() and not charge:
+        return ""
+    return symbol + ("", "H", "H₂", "H₃", "H₄")[min(hydrogens, 4)] + "⁺" * charge + "⁻" * -charge
 
 
 def _annotated(smiles: str, energies: Mapping[int, float]) -> tuple[Chem.Mol, dict[int, tuple]]:

@@ -21,6 +21,10 @@ _PROPERTIES = rdMolDescriptors.Properties([
     "NumHeterocycles", "NumSpiroAtoms", "NumBridgeheadAtoms", "labuteASA", "tpsa", "CrippenClogP",
     "CrippenMR", "chi0v", "chi1v", "chi0n", "chi1n", "hallKierAlpha", "kappa1", "kappa2",
 ])  # fmt: skip
+_BULK = rdMolDescriptors.Properties([
+    "amw", "NumHeavyAtoms", "NumAtoms", "NumRotatableBonds", "NumHBD", "FractionCSP3", "NumRings",
+    "NumAromaticRings", "labuteASA", "tpsa", "CrippenClogP", "CrippenMR", "kappa1", "kappa2",
+])  # fmt: skip
 _FEATURE_ATOMS = generators.GetMorganFeatureAtomInvGen()
 _EXTENDED_PATHS = generators.GetRDKitFPGenerator(
     maxPath=7, branchedPaths=False, fpSize=999, numBitsPerFeature=1
@@ -47,6 +51,12 @@ def _physchem(mol: Chem.Mol) -> list[float]:
         *rdMolDescriptors.SMR_VSA_(mol),
         *rdMolDescriptors.PEOE_VSA_(mol),
     ]
+
+
+def _bulk(mol: Chem.Mol) -> ArrayLike:
+    """What a graph network is slow to learn: size, shape, polarity and symmetry."""
+    distinct = len(set(Chem.CanonicalRankAtoms(mol, breakTies=False)))
+    return np.arcsinh([*_BULK.ComputeProperties(mol), distinct / mol.GetNumAtoms()])
 
 
 def _bits(vector: DataStructs.ExplicitBitVect) -> NDArray[np.uint8]:
@@ -79,6 +89,7 @@ def _descriptors() -> dict[str, Callable[[Chem.Mol], float]]:
 
 FINGERPRINTS: dict[str, Fingerprint] = {
     "physchem": _physchem,
+    "bulk": _bulk,
     "maccs": lambda mol: _bits(rdMolDescriptors.GetMACCSKeysFingerprint(mol))[1:],
     "avalon": lambda mol: _bits(pyAvalonTools.GetAvalonFP(mol, 1024)),
     "ecfp6": generators.GetMorganGenerator(radius=3, fpSize=1024).GetFingerprintAsNumPy,

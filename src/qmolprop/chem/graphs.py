@@ -52,6 +52,7 @@ class Graphs:
     ends: NDArray[np.int32]  # (edges, 2), counted within each graph
     atom_start: NDArray[np.int64]
     edge_start: NDArray[np.int64]
+    positions: NDArray[np.float32] | None = None  # (atoms, 3), in angstrom
 
     def __len__(self) -> int:
         return len(self.atom_start) - 1
@@ -69,9 +70,8 @@ class Graphs:
         """Return the chosen graphs, in that order."""
         atoms, atom_start = _ranges(self.atom_start, graphs)
         edges, edge_start = _ranges(self.edge_start, graphs)
-        return type(self)(
-            self.atoms[atoms], self.edges[edges], self.ends[edges], atom_start, edge_start
-        )
+        parts = self.atoms[atoms], self.edges[edges], self.ends[edges], atom_start, edge_start
+        return type(self)(*parts, None if self.positions is None else self.positions[atoms])
 
 
 @dataclass(frozen=True)

@@ -48,11 +48,13 @@ def _check_atoms(mol: Chem.Mol) -> set[int]:
                 raise InputError("a zwitterion: give the uncharged form")
             charged.add(index)
     if charged:
-        _use_common_resonance_form(mol)
+        use_common_resonance_form(mol)
     return {index for index in charged if mol.GetAtomWithIdx(index).GetFormalCharge()}
 
 
-def _use_common_resonance_form(mol: Chem.Mol) -> None:
+def use_common_resonance_form(mol: Chem.Mol) -> None:
+    """Rewrite ylides and diazo groups in place, as the training data has them."""
+
     def move_pair(donor: int, toward: int, acceptor: int) -> None:
         """Make the donor's lone pair a double bond, and pass its charge to the acceptor."""
         mol.GetBondBetweenAtoms(donor, toward).SetBondType(Chem.BondType.DOUBLE)

@@ -1,10 +1,11 @@
 """Tables of bond energies: loading, checking and sampling."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from joblib import Memory, Parallel, delayed
+from joblib import Memory
 from rdkit import Chem
 
 from qmolprop import progress
@@ -13,6 +14,7 @@ from qmolprop.chem.molecules import parse, skeleton
 from qmolprop.data import downloads
 from qmolprop.data.curation import Curated
 from qmolprop.errors import InputError
+from qmolprop.parallel import run_jobs
 
 # No homolysis in the sources exceeds 182 kcal/mol; their values near 270 are heterolyses.
 _ENERGY_RANGE = (0.0, 200.0)
@@ -41,8 +43,8 @@ def curate_bonds(table: pd.DataFrame) -> Curated:
     `skeleton`, which stereoisomers share.
     """
     starts = range(0, len(table), _ROWS_PER_JOB)
-    jobs = (delayed(_check_rows)(table[_CHECKED][at : at + _ROWS_PER_JOB]) for at in starts)
-    results = Parallel(-1 if len(starts) > 2 else 1, return_as="generator")(jobs)
+    jobs = (partial(_check_rows, table[_CHECKED][at : at + _ROWS_PER_JOB]) for at in starts)
+    results = run_jobs(jobs, -1 if len(starts) > 2 else 1)
     checks = pd.concat(progress.track(results, "Checking bonds", len(starts)))
     curated = Curated(table.join(checks).rename(columns={"molecule": "smiles"}))
     curated.drop_problems()

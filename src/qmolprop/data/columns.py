@@ -10,8 +10,13 @@ from qmolprop.errors import InputError
 
 TEMPERATURE = "temperature_K"
 ROOM_TEMPERATURE_K = 298.15
+CELSIUS_ZERO_K = 273.15
 
 _MISSING = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
+_NAME_COLUMNS = (
+    *("name", "names", "compound", "compoundname", "chemical", "chemicalname", "substance"),
+    *("amine", "amines", "aminename", "solvent", "abbreviation", "candidate"),
+)
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 
 
@@ -24,6 +29,12 @@ def smiles_rank(name: object) -> int:
     """Say how surely a column's name means SMILES: 0 not at all, 3 beyond doubt."""
     name = plain_name(name)
     return 3 if name == "smiles" else 2 if "smiles" in name else int(name in ("molecule", "smi"))
+
+
+def name_rank(name: object) -> int:
+    """Say how well a column of this name identifies compounds, where there are no SMILES."""
+    name = plain_name(name)
+    return 2 if name in ("cas", "casno", "casnumber", "casrn") else int(name in _NAME_COLUMNS)
 
 
 def as_table(molecules: str | Iterable[str] | pd.DataFrame) -> pd.DataFrame:
@@ -52,11 +63,12 @@ def require_column(table: pd.DataFrame, name: str) -> str:
 
 
 def smiles_column(table: pd.DataFrame, name: str | None = None) -> str:
-    """Return the column of that name, or else the one that plainly holds SMILES."""
+    """Return the column of that name, or else the one that plainly holds the molecules."""
     if name is not None:
         return require_column(table, name)
-    best = max(map(smiles_rank, table.columns), default=0)
-    found = [column for column in table.columns if smiles_rank(column) == best]
+    rank = smiles_rank if any(map(smiles_rank, table.columns)) else name_rank
+    best = max(map(rank, table.columns), default=0)
+    found = [column for column in table.columns if rank(column) == best]
     if not best or len(found) > 1:
         raise InputError(
             f"Which column holds the SMILES: {_listed(found)}? Name it with --smiles-columns."

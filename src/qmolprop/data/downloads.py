@@ -99,3 +99,31 @@ VAPOR_PRESSURE = Source(
     "Vapor_Pressure_PhysChem.csv",
     "e4760d1a01ee9f72fa7a2ecc031cc7fca2df8b1eef7150f8769d767c0c26d781",
 )
+MIXTURE_VISCOSITY = Source(
+    f"{_HOST}/chemcognition-lab/chemixhub/6b878cc39db059718c9a79d96e92fd5a61a2e5e6"
+    "/datasets/logV/raw_data",
+    "published_logV.csv",
+    "8634c650c5f44e4705e1c0166636f63c18658720645c06e83176ee134cfe933b",
+)
+THERMOML_VISCOSITY = Source(
+    f"{_HOST}/lilyminium/ash-sage-rc2/2dfc525760c94d19515acf7ecad8e3e9a6663ed2"
+    "/01_download-data/physprop/intermediate/viscosities",
+    "viscosities-subset.csv",
+    "9d66d30ba74c5dbcb3ee256c7a02086b99fbad9d47b21d38be6eb270e538853d",
+)
+BRADLEY_MELTING_POINT = Source(
+    f"{_HOST}/Yixli9811/Topic-Modeling-on-molecules/bb2df1b7c6219929c995b64243a1d3eedd9db3a4/data",
+    "BradleyMeltingPointDataset.xlsx",
+    "7dfd0e60bf1ea75907e725b038c099ebd713191fa2bf69a31c126a425e563b41",
+)
+CO2_CAPTURE = Source(
+    f"{_HOST}/flaviucipcigan/ccus_amine_prediction_workflow"
+    "/9c8ac8cedd88ec4f0e5fa81c35a873bbae9e4c8b/data",
+    "ccs-98.csv",
+    "879743d477465b003f5f4e65a1d2b6fbd69f54aedd7542b441c033c18839249f",
+)
+MEASURED_BONDS = Source(
+    f"{_HOST}/pstjohn/bde_model_methods/95ddf051c684862799d05000e39637e6418b19ec/ibond",
+    "BDE_DB.csv",
+    "e3432075eac63a1a11b8d6027c0b9be4d2d1b5c0c6a1ea9992e4abe478571dc9",
+)

@@ -7,14 +7,13 @@ import pandas as pd
 from rdkit import Chem
 
 from qmolprop import progress
-from qmolprop.chem.molecules import parse, skeleton
+from qmolprop.chem.molecules import parse
 from qmolprop.data import downloads
-from qmolprop.data.columns import TEMPERATURE
+from qmolprop.data.columns import CELSIUS_ZERO_K, TEMPERATURE
 from qmolprop.data.curation import Curated
+from qmolprop.data.measurements import finish
 from qmolprop.errors import InputError
 
-_ORGANIC = {"H", "B", "C", "N", "O", "F", "Si", "P", "S", "Cl", "Se", "Br", "I"}
-_CELSIUS_ZERO_K = 273.15
 _WIDEST_RANGE_DEGC = 5
 _PROTONATED_NITROGEN = Chem.MolFromSmarts("[#7+;!H0]")
 _DIISOPROPANOLAMINE = "CC(O)CNCC(C)O"
@@ -26,7 +25,7 @@ def load_pka() -> Curated:
     bases = [_neutral_base(text) for text in progress.track(raw["SMILES"], "Reading reactions")]
     curated = Curated(pd.DataFrame({"smiles": bases, "pka": raw["TARGET"]}))
     curated.drop(curated.table["smiles"].isna(), "not a neutral base protonated on nitrogen")
-    return _finish(curated, "pka", disagreement=1.0)
+    return finish(curated, "pka", disagreement=1.0)
 
 
 def load_viscosity() -> Curated:
@@ -39,18 +38,18 @@ def load_viscosity() -> Curated:
     curated = Curated(pd.read_csv(downloads.VISCOSITY.fetch())[list(names)].rename(columns=names))
     reason = "known error (diisopropanolamine)"
     curated.drop(curated.table["smiles"] == _DIISOPROPANOLAMINE, reason)
-    return _finish(curated, "viscosity_log10_cP", disagreement=0.3)
+    return finish(curated, "viscosity_log10_cP", disagreement=0.3)
 
 
 def load_vapor_pressure() -> Curated:
     """Return EPI Suite's vapour pressures, at their temperatures. Some are extrapolated."""
     raw = pd.read_csv(downloads.VAPOR_PRESSURE.fetch())
     values = {
-        TEMPERATURE: raw["VP temp (degC)"] + _CELSIUS_ZERO_K,
+        TEMPERATURE: raw["VP temp (degC)"] + CELSIUS_ZERO_K,
         "vapor_pressure_log10_mmHg": raw["log VP"],
     }
     curated = _by_cas_number(raw["CAS"], raw["MW"], values)
-    return _finish(curated, "vapor_pressure_log10_mmHg", disagreement=1.0)
+    return finish(curated, "vapor_pressure_log10_mmHg", disagreement=1.0)
 
 
 def load_boiling_point() -> Curated:
@@ -68,8 +67,15 @@ def load_handbook_boiling_point() -> Curated:
     from chemicals.miscdata import CRC_organic_data
 
     raw = CRC_organic_data["Tb"].dropna().reset_index()
-    values = {"boiling_point_degC": raw["Tb"] - _CELSIUS_ZERO_K}
-    return _finish(_by_cas_number(raw["CAS"], None, values), "boiling_point_degC", disagreement=15)
+    values = {"boiling_point_degC": raw["Tb"] - CELSIUS_ZERO_K}
+    return finish(_by_cas_number(raw["CAS"], None, values), "boiling_point_degC", disagreement=15)
+
+
+def load_co2_capacity() -> Curated:
+    """Return the CO2 that 98 amines absorbed, in mol per mol of amine."""
+    names = {"smiles": "smiles", "capacity_molco2_molamime": "capacity_mol_per_mol"}
+    raw = pd.read_csv(downloads.CO2_CAPTURE.fetch(), sep="; ", engine="python")
+    return finish(Curated(raw[list(names)].rename(columns=names)), "capacity_mol_per_mol", 0.3)
 
 
 def _epi_temperatures(source: downloads.Source, column: str, target: str) -> Curated:
@@ -78,7 +84,7 @@ def _epi_temperatures(source: downloads.Source, column: str, target: str) -> Cur
     ends = raw[column].str.extract(r"^\s*(-?\d+\.?\d*)(?:-(\d+\.?\d*))?\s*$").astype(float)
     is_value = ends[1].isna() | (ends[1] - ends[0]).between(0, _WIDEST_RANGE_DEGC)
     curated = _by_cas_number(raw["CAS"], raw["Mol Wt"], {target: ends.mean(axis=1).where(is_value)})
-    return _finish(curated, target, disagreement=15)
+    return finish(curated, target, disagreement=15)
 
 
 def _by_cas_number(cas: pd.Series, masses: pd.Series | None, values: dict) -> Curated:
@@ -110,36 +116,3 @@ def _neutral_base(reaction: str) -> str | None:
         return None
     on_nitrogen = any(acid.HasSubstructMatch(_PROTONATED_NITROGEN) for acid in acids)
     return Chem.MolToSmiles(bases[0]) if on_nitrogen else None
-
-
-def _finish(curated: Curated, target: str, disagreement: float) -> Curated:
-    """Keep neutral organic molecules, and the median of repeats that agree."""
-    curated.drop(curated.table.isna().any(axis=1), "a bound, a wide range or a decomposition")
-    table = curated.table
-    described = {text: _describe(text) for text in table["smiles"].unique()}
-    table[["smiles", "skeleton", "problem"]] = [described[text] for text in table["smiles"]]
-    curated.drop_problems()
-    keys = curated.table.columns.intersection(["smiles", TEMPERATURE]).tolist()
-    repeats = curated.table.groupby(keys)[target]
-    spread = repeats.transform("max") - repeats.transform("min")
-    curated.table[target] = repeats.transform("median")
-    curated.drop(spread > disagreement, "repeated values disagree")
-    curated.drop(curated.table.duplicated(keys), "repeat, merged into the median")
-    return curated
-
-
-def _describe(smiles: str) -> tuple[str, str, str]:
-    """Return the canonical SMILES, the skeleton, and any reason to drop the molecule."""
-    try:
-        mol = parse(smiles)
-    except InputError:
-        return smiles, "", "invalid SMILES"
-    canonical, atoms = Chem.MolToSmiles(mol), list(mol.GetAtoms())
-    elements = {atom.GetSymbol() for atom in atoms}
-    if "." in canonical or Chem.GetFormalCharge(mol):
-        return canonical, "", "salt, mixture or ion"
-    if "C" not in elements or elements - _ORGANIC:
-        return canonical, "", "not organic"
-    if any(atom.GetNumRadicalElectrons() or atom.GetIsotope() for atom in atoms):
-        return canonical, "", "radical or isotopologue"
-    return canonical, skeleton(mol), ""

@@ -51,6 +51,12 @@ DATASETS = {
     "melting_point": Dataset(
         "properties.load_melting_point", "melting_point_degC", "without decomposition", _EPI_SUITE
     ),
+    "co2_capacity": Dataset(
+        "properties.load_co2_capacity",
+        "capacity_mol_per_mol",
+        "measured CO2 uptake of 98 amines",
+        "McDonagh et al., doi:10.5281/zenodo.10213103 (MIT)",
+    ),
     "handbook_boiling_point": Dataset(
         "properties.load_handbook_boiling_point",
         "boiling_point_degC",

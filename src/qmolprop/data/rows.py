@@ -4,16 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from rdkit import Chem
 
 from qmolprop import progress
 from qmolprop.chem.bonds import Bond, breakable_bonds, radicals, same_radicals
 from qmolprop.chem.molecules import parse
+from qmolprop.chem.names import resolve
 from qmolprop.data import columns
 from qmolprop.errors import InputError
 
-_LOWEST_PLAUSIBLE_K = 150
+_LOWEST_PLAUSIBLE_K, _HIGHEST_K = 150, 1000
+_OTHER_TEMPERATURE = re.compile("tk|(?:temp|temperature)(?:k|kelvin|c|degc|celsius)?")
 _BOND_TYPE = re.compile("[a-z]{1,2}-[a-z]{1,2}")
 
 
@@ -24,11 +28,13 @@ def check_rows(
     *,
     targets: Sequence[str] = (),
     bond_task: bool,
+    names: bool = False,
 ) -> pd.DataFrame:
     """Return `smiles`, the numeric columns under the names asked for, and `error` (or "").
 
     A target may be missing; a descriptor may not. A bond task adds `bond_index` and `bond_type`,
-    and checks the index against the table's own `bond_type` and fragments, if it has them.
+    and checks the index against the table's own `bond_type` and fragments, if it has them. With
+    `names`, names and CAS numbers are looked up, and `taken_as` says what they were taken for.
     """
     rows = pd.DataFrame(
         {"smiles": _texts(table[columns.smiles_column(table, smiles_column)])}, table.index
@@ -41,13 +47,14 @@ def check_rows(
         if name in needed:
             problems.append(_where(rows[name].isna(), f"{name} is missing"))
         if columns.is_temperature(name):
-            reason = (
-                f"{name} is under {_LOWEST_PLAUSIBLE_K}: it looks like Celsius, and must be kelvin"
-            )
-            problems.append(_where(rows[name] < _LOWEST_PLAUSIBLE_K, reason))
+            problems.append(_implausible(rows[name]))
 
-    distinct = progress.track(rows["smiles"].unique(), "Checking molecules")
-    error = rows["smiles"].map({text: _refusal(text) for text in distinct}).astype(object)
+    texts = rows["smiles"]
+    checked = {text: _check(text, names) for text in progress.track(texts.unique(), "Checking")}
+    found = pd.DataFrame([checked[text] for text in texts], rows.index, ["smiles", "name", "error"])
+    error = found["error"].astype(object)
+    if names:
+        rows = rows.assign(smiles=found["smiles"], taken_as=found["name"])
     if bond_task:
         found = pd.DataFrame(_check_bonds(table, rows, error), rows.index, ["type", "problem"])
         rows["bond_type"] = found["type"]
@@ -58,12 +65,41 @@ def check_rows(
     return rows.assign(error=error)
 
 
-def _refusal(smiles: str) -> str:
+def temperatures(table: pd.DataFrame, default_K: float) -> tuple[NDArray[np.float64], list[str]]:
+    """Return each row's `temperature_K`, or the default where it has none, and any problem."""
+    if not _LOWEST_PLAUSIBLE_K <= default_K <= _HIGHEST_K:
+        raise InputError(
+            f"The temperature must be in kelvin, from {_LOWEST_PLAUSIBLE_K} to {_HIGHEST_K}, "
+            f"not {default_K:g}. 40 degrees Celsius is 313.15."
+        )
+    name = columns.find_column(table, columns.TEMPERATURE)
+    if name is None:
+        others = [c for c in table if _OTHER_TEMPERATURE.fullmatch(columns.plain_name(c))]
+        if others:
+            raise InputError(
+                f"The column {others[0]!r} looks like a temperature. To use it, give it in kelvin "
+                f"and call it {columns.TEMPERATURE}; to pass it through, give it another name."
+            )
+        return np.full(len(table), float(default_K)), [""] * len(table)
+    values, unreadable = columns.to_numbers(table[name])
+    problems = unreadable.where(unreadable != "", _implausible(values))
+    problems[values > _HIGHEST_K] = f"{name} is over the limit of {_HIGHEST_K}"
+    return values.fillna(default_K).to_numpy(copy=True), problems.tolist()
+
+
+def _implausible(kelvin: pd.Series) -> pd.Series:
+    low = f"{kelvin.name} is under {_LOWEST_PLAUSIBLE_K}: it looks like Celsius, and must be kelvin"
+    return _where(kelvin < _LOWEST_PLAUSIBLE_K, low)
+
+
+def _check(text: str, names: bool) -> tuple[str, str, str]:
+    """Return the SMILES, what a name was taken for, and the reason for any refusal."""
     try:
+        smiles, name = resolve(text) if names else (text, "")
         parse(smiles)
     except InputError as error:
-        return str(error)
-    return ""
+        return text, "", str(error)
+    return str(smiles), f"{name}: {smiles}" * bool(name), ""
 
 
 def _check_bonds(

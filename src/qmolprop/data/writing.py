@@ -5,10 +5,12 @@ import gzip
 import io
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from qmolprop.files import replacing
 
@@ -28,6 +30,23 @@ def beside(
             names[name] += "_input"
     parts = [given.rename(columns=names), results.set_axis(given.index)]
     return pd.concat(parts[::-1] if results_first else parts, axis=1)
+
+
+def interval_columns(
+    targets: Sequence[str], values: NDArray, half_widths: NDArray, in_domain: NDArray
+) -> dict[str, Any]:
+    """Return `X_pred`, `X_lower`, `X_upper` and `X_in_domain` from `(rows, targets)` arrays."""
+    parts = {
+        "pred": values,
+        "lower": values - half_widths,
+        "upper": values + half_widths,
+        "in_domain": in_domain,
+    }
+    return {
+        f"{target}_{name}": part[:, number]
+        for number, target in enumerate(targets)
+        for name, part in parts.items()
+    }
 
 
 def csv_text(table: pd.DataFrame, header: bool = True, number_format: str = "%.7g") -> str:

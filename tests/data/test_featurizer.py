@@ -6,7 +6,7 @@ from rdkit.Avalon import pyAvalonTools
 from rdkit.Chem import Descriptors, MACCSkeys, rdMolDescriptors
 
 from qmolprop import InputError
-from qmolprop.chem.featurizer import Featurizer
+from qmolprop.data.featurizer import Featurizer
 from tests.samples import AWKWARD, bond_rows, respellings
 
 SMILES = "CC(C)Cc1ccc(C(C)C(=O)O)cc1"

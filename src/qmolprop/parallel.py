@@ -1,0 +1,61 @@
+"""The one way that work is spread: joblib, over this machine's cores or a Dask cluster."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from qmolprop.errors import InputError, require_extra
+
+T = TypeVar("T")
+_CONNECT_SECONDS = 10
+# Torch's random state belongs to the process, so two jobs in a worker's threads would mix theirs.
+_one_job_at_a_time = threading.RLock()
+
+
+def run_jobs(
+    jobs: Iterable[Callable[[], T]], n_jobs: int | None = None, **options: Any
+) -> Iterator[T]:
+    """Yield each job's result, in order, using the active `joblib.parallel_config`."""
+    from joblib import Parallel, delayed
+
+    # A job carries its data. Arguments would be scattered to a Dask worker, and die with it.
+    calls = (delayed(partial(_alone, job))() for job in jobs)
+    return Parallel(n_jobs, return_as="generator", **options)(calls)
+
+
+def is_on_cluster() -> bool:
+    """Say whether `run_jobs` sends its jobs to Dask."""
+    from joblib.parallel import get_active_backend
+
+    return type(get_active_backend()[0]).__name__ == "DaskDistributedBackend"
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Run the jobs inside on the Dask scheduler at `address`, if one is given."""
+    if address is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    require_extra("cluster", "distributed")
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        if not client.nthreads():
+            raise InputError(f"The Dask scheduler at {address} has no workers.")
+        with parallel_config("dask", n_jobs=-1):
+            yield
+
+
+def _alone(job: Callable[[], T]) -> T:
+    from joblib import parallel_config
+
+    with _one_job_at_a_time, parallel_config("sequential", n_jobs=1):
+        return job()
