@@ -1,0 +1,1 @@
+"""Electronic structure: tblite and PySCF calculations, and descriptors from them."""
