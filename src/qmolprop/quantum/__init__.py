@@ -4,7 +4,9 @@ from qmolprop.quantum.circuit import Angle, Circuit, Gate
 from qmolprop.quantum.kernels import fidelity_kernel, projected_kernel
 from qmolprop.quantum.library import angle_encoding, qcnn, real_amplitudes, zz_feature_map
 from qmolprop.quantum.noise import DEVICES, NoiseModel
+from qmolprop.quantum.noisy_device import NoisyDevice
 from qmolprop.quantum.observables import expectation
+from qmolprop.quantum.qiskit_glue import QiskitDevice, backend_noise
 from qmolprop.quantum.simulation import Simulation, statevector
 
 __all__ = [
@@ -13,8 +15,11 @@ __all__ = [
     "Circuit",
     "Gate",
     "NoiseModel",
+    "NoisyDevice",
+    "QiskitDevice",
     "Simulation",
     "angle_encoding",
+    "backend_noise",
     "expectation",
     "fidelity_kernel",
     "projected_kernel",

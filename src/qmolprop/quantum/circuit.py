@@ -1,7 +1,9 @@
 """A circuit as plain data. Every simulator, and the drawing, reads this one description."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import reduce
+from operator import mul
+from typing import Any, Literal, NamedTuple
 
 from qmolprop.errors import InputError
 
@@ -17,6 +19,12 @@ class Angle(NamedTuple):
     scale: float = 1.0
     shift: float = 0.0
 
+    def value(self, x: Any, w: Any) -> Any:
+        """Return the angle, for features and weights that are numbers, arrays or symbols."""
+        values = x if self.source == "x" else w
+        factors = [values[i] - self.shift if self.shift else values[i] for i in self.indices]
+        return reduce(mul, factors if self.scale == 1 else [*factors, self.scale])
+
     def __str__(self) -> str:
         factors = [f"{self.source}{index}" for index in self.indices]
         if self.shift:
@@ -30,6 +38,14 @@ class Gate(NamedTuple):
     name: str
     qubits: tuple[int, ...]
     angle: Angle | None = None
+
+    def inverse(self, feature_offset: int = 0) -> "Gate":
+        """Return the gate that undoes this one, reading its features that much further on."""
+        if self.angle is None:
+            return self
+        offset = feature_offset * (self.angle.source == "x")
+        indices = tuple(index + offset for index in self.angle.indices)
+        return self._replace(angle=self.angle._replace(indices=indices, scale=-self.angle.scale))
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,10 @@ class Circuit:
 
     def __add__(self, other: "Circuit") -> "Circuit":
         return Circuit(max(self.n_qubits, other.n_qubits), self.gates + other.gates)
+
+    def inverse(self, feature_offset: int = 0) -> "Circuit":
+        """Return the circuit that undoes this one; see `Gate.inverse`."""
+        return Circuit(self.n_qubits, tuple(g.inverse(feature_offset) for g in self.gates[::-1]))
 
     @property
     def n_features(self) -> int:

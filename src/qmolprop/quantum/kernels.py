@@ -6,9 +6,11 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from qmolprop.errors import InputError, check_choice
+from qmolprop.quantum.active import active_device
+from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.library import FEATURE_MAPS
 from qmolprop.quantum.memory import check_memory
-from qmolprop.quantum.observables import Paulis, Seed, frequencies, pauli, with_shot_noise
+from qmolprop.quantum.observables import Seed, expectation, frequencies, pauli
 from qmolprop.quantum.simulation import Simulation, as_matrix
 
 
@@ -26,7 +28,11 @@ def fidelity_kernel(
 
     A tensor X gives a differentiable tensor; anything else gives an array.
     """
-    left, right = _encode(X, Y, feature_map, reps, entanglement)
+    circuit, x, y = _prepare(X, Y, feature_map, reps, entanglement)
+    if device := active_device():
+        return device.overlaps(circuit, x.numpy(), None if Y is None else y.numpy())
+    left = Simulation(circuit, x).encoded
+    right = left if Y is None else Simulation(circuit, y).encoded
     columns = torch.cat(list(right), dim=1).T
     kernel = (torch.cat(list(left), dim=1) @ columns).square_()
     if len(left) == 2:
@@ -51,26 +57,23 @@ def projected_kernel(
     seed: Seed = None,
 ) -> NDArray[np.float64] | Tensor:
     """K(x, y) = exp(-gamma * sum_q ||rho_q(x) - rho_q(y)||^2), over one-qubit reduced states."""
-    left, right = _encode(X, Y, feature_map, reps, entanglement)
-    n = left.shape[-1].bit_length() - 1
-    bloch = Paulis([pauli(n, letter, [q]) for q in range(n) for letter in "XYZ"], left)
-    rng = np.random.default_rng(seed)
-    a = with_shot_noise(bloch(left), shots, rng)
-    b = a if Y is None else with_shot_noise(bloch(right), shots, rng)
+    circuit, x, y = _prepare(X, Y, feature_map, reps, entanglement)
+    n, rng = circuit.n_qubits, np.random.default_rng(seed)
+    labels = [pauli(n, letter, [q]) for q in range(n) for letter in "XYZ"]
+    a = expectation(circuit, labels, x, shots=shots, seed=rng)
+    b = a if Y is None else expectation(circuit, labels, y, shots=shots, seed=rng)
     squares = a.square().sum(1)[:, None] + b.square().sum(1) - 2 * a @ b.T
     kernel = torch.exp(-gamma / 2 * squares.clamp(min=0))
     return kernel if isinstance(X, Tensor) else kernel.detach().numpy()
 
 
-def _encode(
+def _prepare(
     X: ArrayLike | Tensor, Y: ArrayLike | Tensor | None, name: str, reps: int, entanglement: str
-) -> tuple[Tensor, Tensor]:
+) -> tuple[Circuit, Tensor, Tensor]:
     check_choice("feature map", name, FEATURE_MAPS)
     if reps < 1:
         raise InputError("A feature map needs at least one repetition.")
     x = as_matrix(X)
     y = x if Y is None else as_matrix(Y).to(x)
     check_memory(24 * len(x) * len(y), f"A {len(x):,} by {len(y):,} kernel matrix")
-    circuit = FEATURE_MAPS[name](x.shape[1], reps, entanglement)
-    left = Simulation(circuit, x).encoded
-    return left, left if Y is None else Simulation(circuit, y).encoded
+    return FEATURE_MAPS[name](x.shape[1], reps, entanglement), x, y

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,8 @@ class NoiseModel:
 
     This is the amine paper's convention, and it is rough. Each qubit of a CNOT takes the whole
     `two_qubit_error` (X, Y and Z each with a third of it), and the damping rates
-    1 - exp(-t / T1) and 1 - exp(-t / T2) do not together reproduce T2. The defaults are no noise.
+    1 - exp(-t / T1) and 1 - exp(-t / T2) do not together reproduce T2; `calibrated` makes up
+    for both. The defaults are no noise.
     """
 
     one_qubit_error: float = 0.0
@@ -24,19 +26,47 @@ class NoiseModel:
     t1_s: float = math.inf
     t2_s: float = math.inf
     gate_time_s: float = 0.0
+    one_qubit_time_s: float | None = None  # if it differs from `gate_time_s`
+
+    @classmethod
+    def calibrated(
+        cls,
+        *,
+        errors: tuple[float, float],
+        times_s: tuple[float, float],
+        readout_error: float,
+        t1_s: float,
+        t2_s: float,
+    ) -> Self:
+        """Return the model whose channels have a device's T1, T2 and average gate infidelities.
+
+        `errors` and `times_s` are those of a one-qubit and a two-qubit gate. Depolarising makes up
+        what relaxation leaves of each error, and is zero where relaxation alone exceeds it.
+        """
+        dephasing = 2 / t2_s - 1 / t1_s
+        times = t1_s, 1 / dephasing if dephasing > 0 else math.inf, times_s[1], times_s[0]
+        relaxing, rates = cls(0.0, 0.0, 0.0, *times), []
+        for width, error in enumerate(errors, 1):
+            each_qubit = (1 - error * (1 + 2**-width)) ** (1 / width)  # its process fidelity
+            kept = (4 * each_qubit - 1) / (np.trace(relaxing.transfer_matrix(width)) - 1)
+            rates.append(max(0.0, float(0.75 * (1 - kept))))
+        return cls(rates[0], rates[1], readout_error, *times)
 
     def __post_init__(self) -> None:
         rates = (self.one_qubit_error, self.two_qubit_error, self.readout_error)
         if not all(0 <= rate <= 1 for rate in rates):
             raise InputError("Error rates must lie between 0 and 1.")
-        if not (self.t1_s > 0 and self.t2_s > 0 and 0 <= self.gate_time_s < math.inf):
+        times = (self.gate_time_s, self.one_qubit_time_s or 0)
+        if not (self.t1_s > 0 and self.t2_s > 0 and all(0 <= t < math.inf for t in times)):
             raise InputError("T1 and T2 must be positive, and the gate time zero or more.")
 
     def transfer_matrix(self, gate_qubits: int) -> NDArray[np.float64]:
         """Return the channel on one qubit's (I, X, Y, Z) expectations, after a gate that wide."""
         kept = 1 - 4 / 3 * (self.one_qubit_error if gate_qubits == 1 else self.two_qubit_error)
-        excited = math.exp(-self.gate_time_s / self.t1_s)
-        coherent = math.sqrt(excited * math.exp(-self.gate_time_s / self.t2_s))
+        own = self.one_qubit_time_s if gate_qubits == 1 else None
+        time_s = self.gate_time_s if own is None else own
+        excited = math.exp(-time_s / self.t1_s)
+        coherent = math.sqrt(excited * math.exp(-time_s / self.t2_s))
         matrix = np.diag([1, kept * coherent, kept * coherent, kept * excited])
         matrix[3, 0] = 1 - excited
         return matrix

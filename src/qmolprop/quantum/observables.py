@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from qmolprop.errors import InputError
+from qmolprop.quantum.active import active_device
 from qmolprop.quantum.circuit import Circuit
-from qmolprop.quantum.simulation import Simulation
+from qmolprop.quantum.simulation import Simulation, as_matrix
 from qmolprop.quantum.stages import parity_signs
 
 Seed = int | np.random.Generator | None
@@ -75,11 +76,16 @@ def expectation(
     seed: Seed = None,
 ) -> Tensor:
     """Return `(rows, labels)` values of <psi(x, w)|P|psi(x, w)>; each P gets its own `shots`."""
+    labels = [labels] if isinstance(labels, str) else list(labels)
+    if device := active_device():
+        x, w = as_matrix(features), torch.as_tensor(weights, dtype=torch.float64)
+        if torch.is_grad_enabled() and (x.requires_grad or w.requires_grad):
+            raise InputError("A device gives no gradients: train first, then predict on it.")
+        arrays = (part.detach().cpu().double().numpy() for part in (x, w))
+        return x.new_tensor(device.expectations(circuit, labels, *arrays))
     simulation = Simulation(circuit, features)
     states = simulation(torch.as_tensor(weights, dtype=simulation.encoded.dtype))
-    return with_shot_noise(
-        Paulis([labels] if isinstance(labels, str) else labels, states)(states), shots, seed
-    )
+    return with_shot_noise(Paulis(labels, states)(states), shots, seed)
 
 
 def with_shot_noise(values: Tensor, shots: int | None, seed: Seed) -> Tensor:

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from qmolprop.errors import InputError
+from qmolprop.quantum.active import active_device
 from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.library import angle_encoding, ladder
 from qmolprop.quantum.memory import check_memory
 from qmolprop.quantum.noise import NoiseModel
-from qmolprop.quantum.observables import Paulis, pauli
+from qmolprop.quantum.observables import Paulis, expectation, pauli
 from qmolprop.quantum.simulation import Simulation
 from qmolprop.quantum.sweep import encoding_angles, plan_sweep, sweep
 from qmolprop.quantum.tabulated import tabulate_sweep
@@ -37,6 +38,13 @@ def check_ladder(n_qubits: int, depth: int) -> None:
 
 def ladder_z_sum(x: Tensor, weights: Tensor, noise: NoiseModel, entangled: bool) -> Tensor:
     """Return sum_q <Z_q> for `(rows, qubits)` inputs and `(depth, qubits)` weights."""
+    if active_device():  # its own noise takes the place of `noise`
+        depth, n = weights.shape
+        circuit, labels = (
+            ladder_circuit(n, depth, entangled),
+            [pauli(n, "Z", [q]) for q in range(n)],
+        )
+        return expectation(circuit, labels, encoding_angles(x), weights.flatten()).sum(dim=1)
     method = _method(*weights.shape, noise, entangled, x.dtype, x.device)
     return method(x, weights)
 
