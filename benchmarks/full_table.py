@@ -4,8 +4,8 @@ import resource
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.timing import header, row, seconds
-from qmolprop.chem.featurizer import Featurizer
 from qmolprop.data.bonds import load_bonds
+from qmolprop.data.featurizer import Featurizer
 from qmolprop.models.catalog import Recipe
 
 

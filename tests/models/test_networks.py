@@ -4,8 +4,8 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 
 from qmolprop import InputError
-from qmolprop.chem.featurizer import Featurizer
 from qmolprop.chem.rows import graph_rows
+from qmolprop.data.featurizer import Featurizer
 from qmolprop.models import GNN, MLP, BondNetwork, Hybrid, checkpoints
 from qmolprop.nn.graph_encoders import KINDS
 from qmolprop.nn.training import predict

@@ -15,6 +15,13 @@ _MODULES = {
     "GNN": "networks",
     "Hybrid": "hybrid",
     "BondNetwork": "bond_network",
+    "PaiNNRegressor": "networks",
+    "Auto": "auto",
+    "MKL": "multiple_kernels",
+    "Linear": "stacking",
+    "Stack": "stacking",
+    "Delta": "delta",
+    "Median": "wrappers",
     "Search": "wrappers",
     "Conformal": "conformal",
 }

@@ -6,22 +6,19 @@ It is no scikit-learn estimator, because importing scikit-learn would double a c
 import copy
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qmolprop.chem.graphs import ELEMENTS, GraphRows
-from qmolprop.errors import InputError, check_choice
 from qmolprop.models import storage
 from qmolprop.models.domain import atom_types
+from qmolprop.models.head_settings import SHIPPED, head_setting
 from qmolprop.nn.bond_ensemble import BondEnsemble
 from qmolprop.nn.heads import set_noise
 from qmolprop.nn.training import predict
-from qmolprop.quantum.noise import DEVICES, device_name
 
-SHIPPED = Path(__file__).with_name("shipped") / "bde"
 GROUPS = ("small", "large", "polyhalogenated")
 SMALL_SIZE = 10  # heavy atoms: the bond table's limit
 # Computed labels thin out beyond these sizes, so doubt then grows as the root of the size.
@@ -29,7 +26,7 @@ _WELL_LABELLED_SIZES = np.array([SMALL_SIZE, 20, 12])
 _MANY_HALOGENS = 5
 _HALOGEN_CODES = [ELEMENTS.index(symbol) for symbol in ("F", "Cl", "Br", "I")]
 _MAX_SIZE_IN_DOMAIN = 50
-_MAX_HALF_WIDTH_IN_DOMAIN = 5.0
+MAX_HALF_WIDTH_IN_DOMAIN = 5.0
 # No error was ever measured on an unfamiliar bond, so it gets the spread of all bonds' energies.
 _UNFAMILIAR_HALF_WIDTH = 20.0
 
@@ -64,14 +61,19 @@ class BondPredictor:
 
     def using(self, head: str, noise: str | None) -> Self:
         """Return a copy that reads the `default` head, or the `quantum` one on a noisy device."""
-        check_choice("head", head, ("default", "quantum"))
-        if noise is not None and head != "quantum":
-            raise InputError("Noise applies to the quantum head only: add --head quantum.")
         other = copy.deepcopy(self)
-        other.setting = head if noise is None else device_name(noise)
+        other.setting = head_setting(head, noise)
         other.network_.quantum = head == "quantum"
         set_noise(other.network_, noise)
         return other
+
+    def trunk(self, number: int) -> dict:
+        """Return the weights of a member's message passing, for another network to start from."""
+        return self.network_.encoders[number % self.n_members].messages.state_dict()
+
+    def embed(self, rows: GraphRows) -> NDArray[np.float32]:
+        """Return every member's vector for each bond, side by side."""
+        return predict(self.network_.encoders, rows)
 
     def estimate(self, rows: GraphRows, bond_types: list[str]) -> BondEstimates:
         """Predict. `rows` should hold each molecule's distinct bonds, which share their doubt."""
@@ -90,7 +92,7 @@ class BondPredictor:
         in_domain = (
             (rows.count_atoms(~known_atom) == 0)
             & (rows.graphs.sizes[rows.graph] <= _MAX_SIZE_IN_DOMAIN)
-            & (half_widths[:, 0] <= _MAX_HALF_WIDTH_IN_DOMAIN)
+            & (half_widths[:, 0] <= MAX_HALF_WIDTH_IN_DOMAIN)
         )
         return BondEstimates(energies, half_widths, in_domain)
 
@@ -106,11 +108,6 @@ class BondPredictor:
         return outputs[:, :2], doubts * stretch[:, None]
 
 
-def settings() -> list[tuple[str, str | None]]:
-    """Return each `(head, noise)` that has intervals of its own."""
-    return [("default", None), *(("quantum", noise) for noise in (None, *DEVICES))]
-
-
 def groups(rows: GraphRows) -> NDArray[np.int64]:
     """Return each row's place in `GROUPS`. Each is calibrated apart."""
     halogens = rows.count_atoms(np.isin(rows.graphs.atoms[:, 0], _HALOGEN_CODES))
@@ -120,4 +117,4 @@ def groups(rows: GraphRows) -> NDArray[np.int64]:
 @cache
 def shipped_bond_predictor(head: str = "default", noise: str | None = None) -> BondPredictor:
     """Return the model inside the package, loading it once."""
-    return storage.load(SHIPPED).using(head, noise)
+    return storage.load(SHIPPED / "bde").using(head, noise)

@@ -6,11 +6,15 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from qmolprop.errors import InputError, check_choice
+from qmolprop.models.auto import Auto
 from qmolprop.models.bond_network import BondNetwork
+from qmolprop.models.delta import Delta
 from qmolprop.models.hybrid import Hybrid
+from qmolprop.models.multiple_kernels import MKL
 from qmolprop.models.names import MODELS
-from qmolprop.models.networks import GNN, MLP
+from qmolprop.models.networks import GNN, MLP, PaiNNRegressor
 from qmolprop.models.presets import GRIDS, PAPER_TRAINING, PRESETS
+from qmolprop.models.stacking import Linear, Stack
 from qmolprop.models.support_vector import QSVR, SVR
 from qmolprop.models.trees import GradientBoosting, RandomForest
 from qmolprop.models.variational import QCNN, QNN, QRF, VQR
@@ -18,11 +22,16 @@ from qmolprop.models.wrappers import Median, Search
 from qmolprop.nn.graph_encoders import KINDS
 
 _CLASSES = {
+    "auto": Auto,
     "vqr": VQR,
     "qsvr": QSVR,
     "qnn": QNN,
     "qcnn": QCNN,
     "qrf": QRF,
+    "mkl": MKL,
+    "linear": Linear,
+    "stack": Stack,
+    "painn": PaiNNRegressor,
     "median": Median,
     "svr": SVR,
     "rf": RandomForest,
@@ -32,24 +41,36 @@ _CLASSES = {
 }
 # Every model may be given these; the ones that have no use for them ignore them.
 _SHARED_SETTINGS = {"random_state": 0, "device": "cpu"}
-_MAY_BE_ZERO = {"dropout", "epsilon", "random_state", "reps", "weight_decay"}
+_MAY_BE_ZERO = {"dropout", "epsilon", "jitter", "random_state", "reps", "weight_decay"}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A model by name. `settings` are its constructor's arguments, or its encoder's."""
+    """A model by name. `settings` are its constructor's arguments, or its encoder's.
+
+    With a `baseline` (`shipped`, or `column` for the task's last descriptor) it learns the
+    difference from that, after any `calibration`; see `Delta`.
+    """
 
     model: str
     settings: dict[str, Any] = field(default_factory=dict)
     features: str | None = None
     preset: str | None = None
     search: str | None = None
+    baseline: str | None = None
+    calibration: str = "none"
 
     def __post_init__(self) -> None:
         check_choice("model", self.model, MODELS)
+        if self.calibration != "none" and self.baseline is None:
+            raise InputError("A calibration needs the --baseline that it corrects.")
 
     def estimator(self) -> BaseEstimator:
         """Return the unfitted estimator. Settings that it does not have are left out."""
+        tuned = self._tuned()
+        return tuned if self.baseline is None else Delta(tuned, self.baseline, self.calibration)
+
+    def _tuned(self) -> BaseEstimator:
         estimator = self._plain()
         settings = self._preset() | self.settings
         for part in _parts(estimator):
@@ -65,11 +86,13 @@ class Recipe:
     def feature_names(self, bond_task: bool) -> str:
         """Return the feature sets to use, joined by `+`."""
         chosen = (self.features or self._preset().get("features") or "").lower().split("+")
-        numeric = [name for name in chosen if name not in ("", "graph")]
-        default = ["rich" if bond_task else "physchem"]
-        if not getattr(self._plain(), "reads_graphs", False):
-            return "+".join(numeric or default)
-        return "+".join(["graph", *(numeric or (default if "mlp" in self._encoders else []))])
+        numeric = [name for name in chosen if name not in ("", "graph", "conformer")]
+        plain = self._plain()
+        reads_graphs = getattr(plain, "reads_graphs", False)
+        if not numeric and (not reads_graphs or {"mlp", "auto"} & set(self._encoders)):
+            numeric = ["rich" if bond_task else "physchem"]
+        graph = ["graph"] * (reads_graphs or self.baseline == "shipped")
+        return "+".join([*graph, *["conformer"] * hasattr(plain, "reads_positions"), *numeric])
 
     def controls(self) -> dict[str, "Recipe"]:
         """Return the twins that a quantum or hybrid model has to beat, by label."""
@@ -133,7 +156,7 @@ def _is_sensible(name: str, value: Any, default: Any) -> bool:
         return isinstance(value, tuple) and all(_is_sensible(name, width, 1) for width in value)
     if value is None:
         return default is None
-    is_real = isinstance(default, float) or name == "bandwidth"
+    is_real = isinstance(default, float) or name in ("bandwidth", "alpha")
     if not isinstance(value, int | float if is_real else int) or name == "base":
         return False
     highest = {"dropout": 0.99, "max_features": 1}.get(name, 2**31)

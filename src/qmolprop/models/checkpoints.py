@@ -1,9 +1,12 @@
 """Training state on disk, so that an interrupted fit goes on where it stopped."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import joblib
+import numpy as np
+import safetensors.numpy
 from safetensors.torch import load_file, save_file
 
 from qmolprop.files import replacing
@@ -29,3 +32,17 @@ class Checkpoint:
             with replacing(self.path) as scratch:
                 save_file(state, scratch)
             self._saved_at = time.monotonic()
+
+
+def remembered(
+    folder: Path | None, identity: object, compute: Callable[[], dict[str, np.ndarray]]
+) -> dict[str, np.ndarray]:
+    """Return what `compute` gives, from `folder` if a call with this `identity` has finished."""
+    if folder is None:
+        return compute()
+    path = Checkpoint(folder, identity).path
+    if not path.exists():
+        arrays = {name: np.array(values, order="C") for name, values in compute().items()}
+        with replacing(path) as scratch:
+            safetensors.numpy.save_file(arrays, scratch)
+    return safetensors.numpy.load_file(path)

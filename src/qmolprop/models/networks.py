@@ -10,6 +10,7 @@ from qmolprop.errors import check_choice
 from qmolprop.models.neural import NeuralRegressor
 from qmolprop.nn.graph_encoders import GraphEncoder
 from qmolprop.nn.network import Encoder, MLPEncoder, Network
+from qmolprop.nn.painn import PaiNN
 from qmolprop.nn.training import Schedule
 
 
@@ -134,6 +135,47 @@ class GNN(ClassicalNetwork):
         if not self.scale_targets:
             return np.zeros(y.shape[1]), np.ones(y.shape[1])
         return super()._target_scaling(y)
+
+
+class PaiNNRegressor(ClassicalNetwork):
+    """An equivariant network on a conformer. Training shakes its atoms by `jitter` angstrom."""
+
+    reads_graphs = reads_positions = True
+    recipe = "default"
+
+    def __init__(
+        self,
+        *,
+        width: int = 64,
+        n_layers: int = 3,
+        jitter: float = 0.02,
+        epochs: int = 60,
+        batch_size: int = 16,
+        learning_rate: float = 2e-3,
+        device: str = "cpu",
+        random_state: int | None = 0,
+    ) -> None:
+        self.width = width
+        self.n_layers = n_layers
+        self.jitter = jitter
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.device = device
+        self.random_state = random_state
+
+    def encoder(self, n_inputs: int, bond_task: bool) -> Encoder:
+        return GraphEncoder(
+            "painn",
+            width=self.width,
+            n_layers=self.n_layers,
+            n_heads=1,
+            dropout=0.0,
+            descriptor_layers=MLPEncoder(n_inputs, (), 0.0),
+            bond_task=bond_task,
+            paper=False,
+            messages=PaiNN(self.width, self.n_layers, self.jitter),
+        )
 
 
 def min_max(y: NDArray) -> tuple[NDArray, NDArray]:

@@ -31,6 +31,7 @@ class NeuralRegressor(RegressorMixin, BaseEstimator):
     random_state: int | None
     reads_graphs = False
     stops_early = True
+    batches_molecules = False
 
     def build(self) -> Network:
         """Return an untrained network for `n_features_in_` inputs and `n_outputs_` targets."""
@@ -74,7 +75,7 @@ class NeuralRegressor(RegressorMixin, BaseEstimator):
             watched = inputs[split[1]], targets[split[1]]
             inputs, targets, groups = inputs[split[0]], targets[split[0]], groups[split[0]]
         # One pass over a molecule gives all its bonds, so they belong in one batch.
-        units = groups if self.bond_task_ else None
+        units = groups if self.bond_task_ or self.batches_molecules else None
 
         options: dict[str, Any] = {"seed": seed, "units": units, "validation": watched}
         if checkpoint_dir is not None:
@@ -90,6 +91,10 @@ class NeuralRegressor(RegressorMixin, BaseEstimator):
         inputs = self._inputs(X)
         values = training.predict(self.network_, inputs) * self.target_scale_ + self.target_offset_
         return values[:, 0] if self.flat_target_ else values
+
+    def embed(self, X: ArrayLike | GraphRows) -> NDArray[np.float32]:
+        """Return the encoder's vector for each row."""
+        return training.predict(self.network_.encoder, self._inputs(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -2,24 +2,27 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from qmolprop.chem.featurizer import Featurizer
 from qmolprop.chem.graphs import GraphRows
 from qmolprop.chem.rows import graph_rows
 from qmolprop.data.columns import ROOM_TEMPERATURE_K, TEMPERATURE, as_table, find_column
+from qmolprop.data.featurizer import NO_STRUCTURE, Featurizer, failed_rows
 from qmolprop.data.rows import check_rows
-from qmolprop.data.writing import beside
+from qmolprop.data.writing import beside, interval_columns
 from qmolprop.models.conformal import Conformal
 from qmolprop.models.domain import Domain
+
+if TYPE_CHECKING:
+    from qmolprop.models.auto import Auto
 
 
 @dataclass
 class Predictor:
-    """One model and one domain for each target.
+    """One domain for each target, and one model for each or a `joint` one for all.
 
     A model trained at one temperature holds it in `fixed_temperature_K`, and flags any other.
     """
@@ -29,6 +32,20 @@ class Predictor:
     domains: dict[str, Domain]
     bond_task: bool
     fixed_temperature_K: float | None = None
+    joint: "Auto | None" = None
+
+    @property
+    def _fits(self) -> list:
+        return list(self.models.values()) if self.joint is None else [self.joint]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each target's `held_out_mae`, and the `half_width` of its 90% interval."""
+        columns = {
+            "held_out_mae": np.hstack([fit.held_out_mae_ for fit in self._fits]),
+            "half_width": np.hstack([fit.half_width_ for fit in self._fits]),
+        }
+        return pd.DataFrame(columns, list(self.domains))
 
     def predict(
         self,
@@ -49,26 +66,24 @@ class Predictor:
             temperature_K = self.fixed_temperature_K or ROOM_TEMPERATURE_K
         if TEMPERATURE in columns and find_column(table, TEMPERATURE) is None:
             given, table = (part.assign(**{TEMPERATURE: temperature_K}) for part in (given, table))
-        rows = check_rows(table, smiles_column, columns, bond_task=self.bond_task)
-        usable = rows[rows["error"] == ""]
+        rows = check_rows(table, smiles_column, columns, bond_task=self.bond_task, names=True)
+        usable = np.flatnonzero(rows["error"] == "")
+        values = np.full((len(rows), len(self.domains)), np.nan)
+        inside = np.zeros(values.shape, dtype=bool)
         if len(usable):
-            graphs = graph_rows(usable)
-            features = self.featurizer.transform(usable, graphs)
-            conditions = with_columns(graphs, usable, columns)
-
-        results: dict[str, pd.Series] = {}
-        for target, model in self.models.items():
-            values = pd.Series(model.predict(features) if len(usable) else [], usable.index, float)
-            inside: ArrayLike = self.domains[target].contains(conditions) if len(usable) else []
-            results |= {
-                f"{target}_pred": values,
-                f"{target}_lower": values - model.half_width_,
-                f"{target}_upper": values + model.half_width_,
-                f"{target}_in_domain": pd.Series(inside, usable.index, bool).reindex(
-                    rows.index, fill_value=False
-                ),
-            }
-        return beside(given, pd.DataFrame(results | {"error": rows["error"]}, index=rows.index))
+            graphs = graph_rows(chosen := rows.iloc[usable])
+            features = self.featurizer.transform(chosen, graphs)
+            conditions, failed = with_columns(graphs, chosen, columns), failed_rows(features)
+            rows.loc[usable[failed], "error"] = NO_STRUCTURE
+            kept = np.flatnonzero(~failed)
+            usable, features, conditions = usable[kept], features[kept], conditions[kept]
+        if len(usable):
+            values[usable] = np.column_stack([fit.predict(features) for fit in self._fits])
+            inside[usable] = np.transpose([d.contains(conditions) for d in self.domains.values()])
+        half_widths = self.scores["half_width"].to_numpy()
+        results = interval_columns(list(self.domains), values, half_widths, inside)
+        results |= {"error": rows["error"], "taken_as": rows["taken_as"]}
+        return beside(given, pd.DataFrame(results, index=rows.index))
 
 
 def domain_columns(featurizer: Featurizer, fixed_temperature_K: float | None) -> tuple[str, ...]:

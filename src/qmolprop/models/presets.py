@@ -10,14 +10,18 @@ _CIRCUITS: Grid = {"bandwidth": [0.8, 1.4, 2.4], "reps": [4, 10]}
 SMALL_GRIDS: dict[str, Grid] = {
     **dict.fromkeys(("vqr", "qnn", "qcnn", "qrf"), _CIRCUITS),
     "qsvr": {"bandwidth": [0.2, 0.4, 0.8], "C": [2.0, 20.0]},
+    "mkl": {"bandwidth": [0.2, 0.4, 0.8], "C": [2.0, 20.0]},
+    "linear": {"alpha": [0.01, 0.1, 1.0, 10.0, 100.0, 1000.0]},
+    "stack": {"max_iter": [100, 300, 600], "C": [2.0, 20.0]},
     "svr": {"gamma": [0.15, 0.5, 1.5], "C": [2.0, 20.0]},
     "rf": {"min_samples_split": [2, 5, 12], "max_features": [0.33, 1.0]},
     "gbm": {"max_leaf_nodes": [8, 31, 63], "learning_rate": [0.03, 0.1]},
     "mlp": {"hidden": [(64,), (256, 128), (512, 256, 128)], "learning_rate": _RATES},
+    "auto": {"epochs": [15, 25, 40], "learning_rate": _RATES},
     "bondnet": {"n_layers": [3, 4, 6], "learning_rate": _RATES},
     **{
         kind: {"n_layers": [2, 3, 4], "learning_rate": _RATES}
-        for kind in ("dmpnn", "egc", "gat", "gcn", "tcn")
+        for kind in ("dmpnn", "egc", "gat", "gcn", "tcn", "painn")
     },
 }
 

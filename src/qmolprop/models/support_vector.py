@@ -7,8 +7,9 @@ import numpy as np
 import sklearn.svm
 import torch
 from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import cho_factor, cho_solve
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -40,7 +41,7 @@ class KernelRegressor(RegressorMixin, BaseEstimator):
         """Return the kernel between rows that `scaler_` has transformed."""
         raise NotImplementedError
 
-    def _fit_scaler(self, X: NDArray, y: NDArray) -> Reducer | QubitScaler:
+    def _fit_scaler(self, X: NDArray, y: NDArray) -> BaseEstimator:
         raise NotImplementedError
 
     def fit(self, X: NDArray, y: NDArray) -> Self:
@@ -134,6 +135,34 @@ class SVR(KernelRegressor):
 
     def _fit_scaler(self, X: NDArray, y: NDArray) -> Reducer:
         return Reducer(None).fit(X, y)
+
+
+class KernelRidge(KernelRegressor):
+    """Ridge regression with a Matern kernel, which is rougher than the RBF one and decays slower.
+
+    The ridge is 1 / `C`. Beyond 6,000 rows the loss is the absolute error.
+    """
+
+    epsilon = 0.0
+
+    def __init__(
+        self, *, C: float = 200.0, length: float = 2.0, random_state: int | None = 0
+    ) -> None:
+        self.C = C
+        self.length = length
+        self.random_state = random_state
+
+    def kernel_matrix(self, A: NDArray, B: NDArray | None = None) -> NDArray[np.float64]:
+        distance = euclidean_distances(A, B) / (self.length * np.sqrt(A.shape[1]))
+        return (1 + distance) * np.exp(-distance)
+
+    def _fit_scaler(self, X: NDArray, y: NDArray) -> Reducer:
+        return Reducer(None).fit(X, y)
+
+    def _solve_dual(self, points: NDArray, row: NDArray, y: NDArray) -> tuple:
+        counts, kernel = np.bincount(row), self.kernel_matrix(points)
+        kernel[np.diag_indices_from(kernel)] += 1 / (self.C * counts)
+        return points, cho_solve(cho_factor(kernel), np.bincount(row, y) / counts), 0.0
 
 
 class QSVR(KernelRegressor):

@@ -1,7 +1,9 @@
 """Regressors that train a circuit's weights: VQR, QNN, QCNN and QRF."""
 
+import copy
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,10 +18,11 @@ from qmolprop.errors import InputError, check_choice
 from qmolprop.models.objective import Objective
 from qmolprop.models.optimizers import minimize
 from qmolprop.models.scaling import QubitScaler, auto_bandwidth, distinct_rows
-from qmolprop.quantum import Circuit, Simulation, qcnn, real_amplitudes
+from qmolprop.parallel import run_jobs
+from qmolprop.quantum import Circuit, qcnn, real_amplitudes
 from qmolprop.quantum.library import FEATURE_MAPS
 from qmolprop.quantum.memory import check_states
-from qmolprop.quantum.observables import Paulis, pauli, with_shot_noise
+from qmolprop.quantum.observables import expectation, pauli
 
 _AMPLITUDES_PER_PASS = 2**19
 
@@ -86,20 +89,18 @@ class VQR(RegressorMixin, BaseEstimator):
         objective = Objective(circuit, labels, mixing, angles, self._fits_output())
 
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        shots = self.shots if self.optimizer == "cobyla" else None
-        members, self.n_iter_ = [], 0
-        for times_drawn in self._samples(len(y), rng):
-            counts = np.bincount(row, times_drawn)
-            objective.set_targets(np.bincount(row, times_drawn * targets) / counts.clip(1), counts)
-            best, evaluations = minimize(
-                lambda w, gradient: objective.evaluate(w, gradient, shots, rng)[:2],
-                rng.random(circuit.n_weights),
-                self.optimizer,
-                self.max_iter,
-            )
-            members.append((best, *objective.evaluate(best)[2:]))
-            self.n_iter_ += evaluations
-        self.weights_, coef, intercept = map(np.array, zip(*members, strict=True))
+
+        def jobs() -> Iterator[partial]:
+            for times_drawn in self._samples(len(y), rng):
+                member, counts = copy.copy(objective), np.bincount(row, times_drawn)
+                member.set_targets(np.bincount(row, times_drawn * targets) / counts.clip(1), counts)
+                start = rng.random(circuit.n_weights)
+                yield partial(self._fit_member, member, start, *rng.spawn(1))
+
+        count = getattr(self, "n_estimators", 1)
+        fits = progress.track(run_jobs(jobs(), 1 if count == 1 else None), "Members", count)
+        self.weights_, evaluations, coef, intercept = map(np.array, zip(*fits, strict=True))
+        self.n_iter_ = int(evaluations.sum())
         self.coef_, self.intercept_ = coef @ mixing.T * scale, intercept * scale + offset
         return self
 
@@ -111,10 +112,9 @@ class VQR(RegressorMixin, BaseEstimator):
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         total = np.zeros(len(distinct))
         for rows in gen_batches(len(distinct), max(1, _AMPLITUDES_PER_PASS >> circuit.n_qubits)):
-            simulation = Simulation(circuit, self.angles(distinct[rows]))
-            paulis = Paulis(labels, simulation.encoded)
+            angles = self.angles(distinct[rows])
             for weights, coef in zip(self.weights_, self.coef_, strict=True):
-                values = with_shot_noise(paulis(simulation(torch.tensor(weights))), self.shots, rng)
+                values = expectation(circuit, labels, angles, weights, shots=self.shots, seed=rng)
                 total[rows] += values.numpy() @ coef
         return (total / len(self.weights_) + self.intercept_.mean())[row]
 
@@ -131,6 +131,17 @@ class VQR(RegressorMixin, BaseEstimator):
     def observables(self) -> list[str]:
         """The Pauli strings that `coef_` weighs."""
         return self._design()[1]
+
+    def _fit_member(self, objective: Objective, start: NDArray, rng: np.random.Generator) -> tuple:
+        """Return the weights, the evaluations that they took, and the output layer."""
+        shots = self.shots if self.optimizer == "cobyla" else None
+        best, evaluations = minimize(
+            lambda w, gradient: objective.evaluate(w, gradient, shots, rng)[:2],
+            start,
+            self.optimizer,
+            self.max_iter,
+        )
+        return best, evaluations, *objective.evaluate(best)[2:]
 
     def _design(self) -> tuple[Circuit, list[str], NDArray]:
         """Return the circuit, the Pauli strings read, and how they are summed into outputs."""
@@ -226,7 +237,7 @@ class QRF(VQR):
     def _samples(self, n_rows: int, rng: np.random.Generator) -> Iterator[NDArray]:
         if self.n_estimators < 1:
             raise InputError("A forest needs at least one member.")
-        for _ in progress.track(range(self.n_estimators), "Forest members"):
+        for _ in range(self.n_estimators):
             yield np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows)
 
 

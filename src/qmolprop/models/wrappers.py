@@ -1,22 +1,30 @@
 """Regressors around other regressors, and the trivial one."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GroupKFold, ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
 
+from qmolprop import progress
+from qmolprop.chem.graphs import GraphRows
 from qmolprop.models.scaling import DEFAULT_QUBITS, Reducer
+from qmolprop.parallel import run_jobs
 
 
 def fit_clone(estimator: BaseEstimator, X: Any, y: ArrayLike, **extras: Any) -> Any:
     """Fit a fresh copy, giving it those of `extras` (such as `groups`) that its `fit` takes."""
     taken = {name: value for name, value in extras.items() if has_fit_parameter(estimator, name)}
     return clone(estimator).fit(X, y, **taken)
+
+
+def learns_together(estimator: BaseEstimator) -> bool:
+    """Say whether one fit takes all targets, gaps included, and gives its own intervals."""
+    return getattr(estimator, "learns_together", False)
 
 
 class Median(RegressorMixin, BaseEstimator):
@@ -41,6 +49,10 @@ class Search(RegressorMixin, BaseEstimator):
         self.grid = grid
         self.n_folds = n_folds
 
+    @property
+    def reads_graphs(self) -> bool:
+        return getattr(self.estimator, "reads_graphs", False)
+
     def fit(
         self,
         X: Any,
@@ -48,22 +60,23 @@ class Search(RegressorMixin, BaseEstimator):
         groups: ArrayLike | None = None,
         checkpoint_dir: Path | None = None,
     ) -> Self:
-        extras: dict[str, Any] = {"groups": np.arange(len(X)) if groups is None else groups}
-        if has_fit_parameter(self.estimator, "checkpoint_dir"):
-            extras["checkpoint_dir"] = checkpoint_dir
-        # Routing lets the groups reach a network's own inner split, and not only the folds.
-        with config_context(enable_metadata_routing=True):
-            estimator = clone(self.estimator)
-            if taken := {name: True for name in extras if has_fit_parameter(estimator, name)}:
-                estimator.set_fit_request(**taken)
-            search = GridSearchCV(
-                estimator,
-                self.grid,
-                scoring="neg_mean_absolute_error",
-                cv=GroupKFold(self.n_folds, shuffle=True, random_state=0),
-                error_score="raise",
-            ).fit(X, y, **extras)
-        self.best_params_, self.best_estimator_ = search.best_params_, search.best_estimator_
+        y, groups = np.asarray(y), np.arange(len(X)) if groups is None else np.asarray(groups)
+        X = X if isinstance(X, GraphRows) else np.asarray(X)
+
+        def fit(point: dict, rows: NDArray | slice) -> BaseEstimator:
+            extras = {"groups": groups[rows], "checkpoint_dir": checkpoint_dir}
+            return fit_clone(clone(self.estimator).set_params(**point), X[rows], y[rows], **extras)
+
+        def error(point: dict, train: NDArray, test: NDArray) -> float:
+            return np.abs(fit(point, train).predict(X[test]) - y[test]).mean()
+
+        # Not GridSearchCV: its jobs would share torch's random state in a Dask worker's threads.
+        points = list(ParameterGrid(self.grid))
+        folds = list(GroupKFold(self.n_folds, shuffle=True, random_state=0).split(y, groups=groups))
+        errors = run_jobs(partial(error, point, *fold) for point in points for fold in folds)
+        done = list(progress.track(errors, "Searching", len(points) * len(folds)))
+        self.best_params_ = points[np.reshape(done, (len(points), -1)).mean(axis=1).argmin()]
+        self.best_estimator_ = fit(self.best_params_, slice(None))
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:

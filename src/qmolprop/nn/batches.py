@@ -25,6 +25,7 @@ class GraphBatch(NamedTuple):
     row_graph: Tensor  # (rows,): the molecule of each row
     site: Tensor  # (rows,) in a bond task: an edge e < E, or E + a for a hydrogen on atom a
     descriptors: Tensor  # (rows, k)
+    positions: Tensor  # (atoms, 3), or empty
 
     def bonds_only(self) -> tuple[Tensor, Tensor, Tensor]:
         """Return `edges`, `source` and `target` without the edges that mark cis pairs."""
@@ -60,6 +61,7 @@ def collate(inputs: Inputs, device: torch.device | str = "cpu") -> Batch:
         row_graph,
         site,
         inputs.descriptors,
+        np.empty(0, dtype=np.float32) if graphs.positions is None else graphs.positions,
     )
     return GraphBatch(*(torch.tensor(array, device=device) for array in arrays))
 

@@ -1,5 +1,7 @@
 """The shipped bond model as one module: its members, its signs of doubt, and its quantum heads."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -33,7 +35,7 @@ class BondEnsemble(nn.Module):
     def __init__(self, width: int, n_layers: int, n_members: int, n_components: int = 96) -> None:
         super().__init__()
         encoders = [BondEncoder(width, n_layers, 0.0, 0) for _ in range(n_members)]
-        self.encoders = Joined(encoders)
+        self.encoders: Any = Joined(encoders)
         self.heads = nn.ModuleList(OffsetHead(encoder.width, 2) for encoder in encoders)
         joined = sum(encoder.width for encoder in encoders)
         self.usual_error = nn.Sequential(

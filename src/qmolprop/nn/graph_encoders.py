@@ -65,6 +65,7 @@ class GraphEncoder(Encoder):
     A molecule is the mean and the sum of its atoms, since many properties grow with size. A bond
     is the sum and the product of its ends. With `paper`, the atom and bond features are the amine
     paper's, and a molecule is the mean alone. Descriptors pass through `descriptor_layers` first.
+    A module given as `messages` takes the place of the `kind`.
     """
 
     def __init__(
@@ -78,12 +79,14 @@ class GraphEncoder(Encoder):
         descriptor_layers: MLPEncoder,
         bond_task: bool,
         paper: bool,
+        messages: nn.Module | None = None,
     ) -> None:
         super().__init__()
-        check_choice("graph network", kind, KINDS)
+        if messages is None:
+            check_choice("graph network", kind, KINDS)
         atoms = OneHot(ATOM_CODES, _PAPER_ATOM_CODES if paper else None)
         edges = OneHot(EDGE_CODES, _PAPER_EDGE_CODES if paper else None)
-        self.messages = (
+        self.messages = messages or (
             DMPNN(atoms, edges, width, n_layers, dropout)
             if kind == "dmpnn"
             else ConvolutionStack(kind, atoms, edges, width, n_layers, n_heads, dropout)
