@@ -7,6 +7,12 @@ __version__ = "0.1.0"
 
 _MODULES = {
     "predict_bde": "workflows.bde",
+    "predict_properties": "workflows.properties",
+    "screen": "workflows.screen",
+    "compute_bde": "workflows.compute",
+    "suggest": "workflows.suggest",
+    "export": "models.exporting",
+    "circuit_angles": "models.exporting",
     "load": "models.storage",
     "save": "models.storage",
 }

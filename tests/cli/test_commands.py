@@ -47,6 +47,7 @@ def test_train_then_predict(cli, table, tmp_path):
         "y_upper",
         "y_in_domain",
         "error",
+        "taken_as",
     ]
     assert found["y_pred"][0] == pytest.approx(
         qmolprop.load(model).predict("CCO", temperature_K=310)["y_pred"][0]

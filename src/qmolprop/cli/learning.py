@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def train(
     output: options.OutputFolder,
-    model: Annotated[str, Option(help="One of `qmolprop models`.")],
+    model: Annotated[str, Option(help="One of `qmolprop models`.")] = "auto",
     input_path: options.Input = None,
     dataset: options.Dataset = None,
     targets: options.Targets = None,
@@ -23,6 +23,8 @@ def train(
     sample: options.Sample = None,
     skip_invalid: options.SkipInvalid = False,
     features: options.Features = None,
+    baseline: options.Baseline = None,
+    calibration: options.Calibration = "none",
     preset: options.Preset = None,
     search: options.Search = None,
     n_qubits: options.Qubits = None,
@@ -37,6 +39,7 @@ def train(
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Train one model, with intervals. Run it again to resume after an interruption."""
     from qmolprop.models.catalog import Recipe
@@ -50,14 +53,14 @@ def train(
         "epochs": epochs,
     }
     settings = options.model_settings(assignments, **chosen, device=device, random_state=seed)
-    recipe = Recipe(model.lower(), settings, features, preset, search)
-    with options.working(jobs):
+    recipe = Recipe(model.lower(), settings, features, preset, search, _kind(baseline), calibration)
+    with options.working(jobs, scheduler):
         task = _task(
-            input_path, dataset, targets, descriptors, smiles_column, None, skip_invalid
+            input_path, dataset, targets, descriptors, smiles_column, None, skip_invalid, baseline
         ).sample(sample, seed)
         predictor = run(task, recipe, output, overwrite=overwrite)
     printing.print_frame(task.curation)
-    scores = [(name, fit.held_out_mae_, fit.half_width_) for name, fit in predictor.models.items()]
+    scores = predictor.scores.itertuples()
     print()
     printing.print_table(["target", "MAE on held-out molecules", "90% interval (+-)"], scores)
     print(f"\nModel: {output}")
@@ -80,6 +83,8 @@ def compare(
         bool, Option(help="Add the baselines and each quantum model's twins.")
     ] = True,
     features: options.Features = None,
+    baseline: options.Baseline = None,
+    calibration: options.Calibration = "none",
     preset: options.Preset = None,
     search: options.Search = None,
     n_qubits: options.Qubits = None,
@@ -91,6 +96,7 @@ def compare(
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Compare models on the same folds, with controls and paired verdicts."""
     from qmolprop.models.catalog import Recipe
@@ -105,13 +111,20 @@ def compare(
     }
     settings = options.model_settings(assignments, **chosen, device=device, random_state=seed)
     recipes = [
-        Recipe(model.lower(), settings, choice, preset, search)
+        Recipe(model.lower(), settings, choice, preset, search, _kind(baseline), calibration)
         for model in options.names(models)
         for choice in options.names([features or ""]) or [""]
     ]
-    with options.working(jobs):
+    with options.working(jobs, scheduler):
         task = _task(
-            input_path, dataset, targets, descriptors, smiles_column, folds_column, skip_invalid
+            input_path,
+            dataset,
+            targets,
+            descriptors,
+            smiles_column,
+            folds_column,
+            skip_invalid,
+            baseline,
         ).sample(sample, seed)
         outcome = run(
             task, recipes, output, split=split, n_folds=folds, controls=controls, seed=seed
@@ -119,6 +132,10 @@ def compare(
     shown = ["target", "model", "features", "mae", "mae_sd", "rmse", "r2", "fit_seconds"]
     printing.print_frame(outcome.metrics.sort_values(["target", "mae"])[shown])
     print(f"\nReport: {outcome.report}")
+
+
+def _kind(baseline: str | None) -> str | None:
+    return baseline if baseline in (None, "shipped") else "column"
 
 
 def _task(
@@ -129,17 +146,19 @@ def _task(
     smiles_column: str | None,
     folds_column: str | None,
     skip_invalid: bool,
+    baseline: str | None,
 ) -> "Task":
     from qmolprop.workflows.tasks import dataset_task, table_task
 
     inputs = (
         [name for name in options.names(descriptors) if name != "none"] if descriptors else None
     )
+    column = baseline if _kind(baseline) == "column" else None
     if path is not None and dataset is None:
-        extras = {"smiles_column": smiles_column, "folds_column": folds_column}
+        extras = {"smiles_column": smiles_column, "folds_column": folds_column, "baseline": column}
         return table_task(path, options.names(targets), inputs, skip_invalid=skip_invalid, **extras)
     if dataset is None or path is not None:
         raise InputError("Give either -i FILE or --dataset NAME.")
-    if folds_column is not None:
-        raise InputError("--folds-column is for a table given with -i.")
+    if folds_column or column:
+        raise InputError("A column of folds or of a baseline is for a table given with -i.")
     return dataset_task(dataset, options.names(targets), inputs)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from qmolprop import __version__
-from qmolprop.cli import learning, listing, predicting, printing, studies
+from qmolprop.cli import computing, exporting, learning, listing, predicting, printing, studies
 from qmolprop.errors import InputError
 from qmolprop.lazy import relax_collector
 
@@ -18,10 +18,14 @@ reproduce.command("bde")(studies.reproduce_bde)
 reproduce.command("amines")(studies.reproduce_amines)
 app.add_typer(reproduce, name="reproduce")
 for command in (
-    predicting.bde,
     predicting.predict,
+    predicting.screen,
+    predicting.bde,
+    computing.suggest,
+    computing.compute,
     learning.train,
     learning.compare,
+    exporting.export,
     listing.datasets,
     listing.models,
     studies.rebuild,

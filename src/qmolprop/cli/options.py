@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from qmolprop import progress
 from qmolprop.errors import InputError
+from qmolprop.parallel import on_cluster
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,11 +19,18 @@ if TYPE_CHECKING:
 _DATA, _MODEL = "Data", "Model"
 
 Molecules = Annotated[
-    list[str] | None, Argument(metavar="[MOLECULE]...", help="SMILES.", show_default=False)
+    list[str] | None,
+    Argument(
+        metavar="[MOLECULE]...",
+        help="SMILES, names, CAS numbers, or abbreviations such as MEA.",
+        show_default=False,
+    ),
 ]
 Input = Annotated[
     Path | None,
-    Option("-i", "--input", help="CSV, TSV or .smi file, gzipped or not; - for standard input."),
+    Option(
+        "-i", "--input", help="CSV, TSV, .smi, SDF, Excel or Parquet file; - for standard input."
+    ),
 ]
 OutputFile = Annotated[
     Path | None, Option("-o", "--output", help="CSV file to write. Default: print.")
@@ -35,6 +43,15 @@ Seed = Annotated[int, Option(min=0, max=2**31, help="Seed of all random choices.
 Jobs = Annotated[
     int, Option("-j", "--jobs", min=-1, help="Processes to use; -1 or 0 is one a core.")
 ]
+Workers = Annotated[
+    int | None, Option("-j", "--jobs", min=-1, help="Processes. Default: one a core, up to four.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the jobs on this Dask scheduler's workers.")
+]
+Strict = Annotated[bool, Option("--strict", help="Fail if any row gets no result.")]
+Head = Annotated[str, Option(help="default, or quantum for the quantum head.")]
+HeadNoise = Annotated[str | None, Option(help="Device for the quantum head, such as ibm_fez.")]
 Device = Annotated[str, Option(help="Torch device that networks train on, such as cuda.")]
 Split = Annotated[str, Option(help="molecule, scaffold, bond-class, random or stratified.")]
 
@@ -67,6 +84,16 @@ SkipInvalid = Annotated[
 Features = Annotated[
     str | None,
     Option(help="Feature sets joined by +, such as maccs+avalon.", rich_help_panel=_MODEL),
+]
+Baseline = Annotated[
+    str | None,
+    Option(
+        help="Learn the difference from this column, or from the `shipped` bond model.",
+        rich_help_panel=_MODEL,
+    ),
+]
+Calibration = Annotated[
+    str, Option(help="Of the baseline: none, isotonic or residual.", rich_help_panel=_MODEL)
 ]
 Preset = Annotated[
     str | None, Option(help="The amine paper's network for this property.", rich_help_panel=_MODEL)
@@ -141,11 +168,11 @@ def input_chunks(
 
 
 @contextmanager
-def working(jobs: int) -> Iterator[None]:
-    """Show progress, and let folds and featurising use that many processes."""
+def working(jobs: int, scheduler: str | None = None) -> Iterator[None]:
+    """Show progress, and let folds and featurising use that many processes, or a cluster."""
     from joblib import parallel_config
 
     # joblib takes a worker that featurised and then imports torch for a leak, and replaces it.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-    with progress.show(), parallel_config(n_jobs=jobs or -1):
+    with progress.show(), parallel_config(n_jobs=jobs or -1), on_cluster(scheduler):
         yield

@@ -1,62 +1,22 @@
-"""The commands that predict: `bde` and `predict`."""
+"""The commands that predict: `predict`, `screen` and `bde`."""
 
-import sys
-from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from qmolprop import progress
 from qmolprop.cli import options, printing
+from qmolprop.cli.emitting import check_output, emit, note_failures
 from qmolprop.errors import InputError
+from qmolprop.parallel import on_cluster
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def bde(
-    molecules: options.Molecules = None,
-    input_path: options.Input = None,
-    output: options.OutputFile = None,
-    smiles_column: options.SmilesColumn = None,
-    all_bonds: Annotated[bool, Option("--all-bonds", help="List equivalent bonds too.")] = False,
-    head: Annotated[str, Option(help="default, or quantum for the quantum head.")] = "default",
-    noise: Annotated[
-        str | None, Option(help="Device for the quantum head, such as ibm_fez.")
-    ] = None,
-    draw: Annotated[
-        Path | None, Option(help="Also draw the molecules into this .svg or .png file.")
-    ] = None,
-    jobs: Annotated[
-        int | None,
-        Option("-j", "--jobs", min=-1, help="Processes. Default: one a core, up to four."),
-    ] = None,
-) -> None:
-    """Predict each acyclic single bond's BDE and BDFE in kcal/mol, with 90% intervals."""
-    from qmolprop.workflows import bde as workflow
-
-    chunks = options.input_chunks(molecules, input_path, smiles_column, workflow.CHUNK_ROWS)
-    work = partial(
-        workflow.bond_table,
-        smiles_column=smiles_column,
-        all_bonds=all_bonds,
-        head=head,
-        noise=noise,
-    )
-    if draw is not None:
-        first = list(islice(chunks, 2))
-        if len(first) > 1:
-            raise InputError(f"A drawing holds at most {workflow.MAX_DRAWN} molecules.")
-        workflow.draw(work(first[0]), draw)
-        chunks = chain(first, chunks)
-    _emit(work, chunks, input_path, output, jobs, printing.print_bonds, "%.3f")
+_RANKS_PRINTED = 10
 
 
 def predict(
-    model_path: Annotated[Path, Option(help="A folder that `qmolprop train` wrote.")],
     molecules: options.Molecules = None,
     input_path: options.Input = None,
     output: options.OutputFile = None,
@@ -65,37 +25,104 @@ def predict(
         float | None,
         Option(help="In kelvin; 298.15 by default. A temperature_K column overrides it."),
     ] = None,
-    jobs: options.Jobs = 1,
+    model_path: Annotated[
+        Path | None, Option(help="Use the model that `qmolprop train` wrote here.")
+    ] = None,
+    head: options.Head = "default",
+    noise: options.HeadNoise = None,
+    strict: options.Strict = False,
+    jobs: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
-    """Predict with a trained model. Every row comes back, with values or a reason."""
-    from qmolprop.workflows.predict import CHUNK_ROWS, load_predictor
+    """Predict pKa, viscosity, vapour pressure, boiling and melting point, with 90% intervals."""
+    from qmolprop.workflows import properties
 
-    chunks = options.input_chunks(molecules, input_path, smiles_column, CHUNK_ROWS)
+    check_output(input_path, output)
+    shared: dict = {"smiles_column": smiles_column, "temperature_K": temperature}
+    if model_path is None:
+        work = partial(properties.property_table, **shared, head=head, noise=noise)
+        n_rows, print_readably = properties.CHUNK_ROWS, printing.print_properties
+    elif (head, noise) != ("default", None):
+        raise InputError("--head and --noise are for the shipped model; yours keeps its own.")
+    else:
+        from qmolprop.workflows.predict import CHUNK_ROWS, load_predictor
+
+        work = partial(load_predictor(model_path).predict, **shared)
+        n_rows, print_readably = CHUNK_ROWS, printing.print_frame
+    chunks = options.input_chunks(molecules, input_path, smiles_column, n_rows)
+    number_format = "%.6g" if model_path is None else "%.7g"
+    emit(work, chunks, output, print_readably, number_format, strict, jobs, scheduler)
+
+
+def screen(
+    output: options.OutputFolder,
+    molecules: options.Molecules = None,
+    input_path: options.Input = None,
+    smiles_column: options.SmilesColumn = None,
+    criteria: Annotated[
+        Path | None, Option(help="A TOML file. Edit the criteria.toml that a screen leaves.")
+    ] = None,
+    temperature: Annotated[float, Option(help="In kelvin. Absorbers run near 40 C.")] = 313.15,
+    strict: options.Strict = False,
+    jobs: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Rank amines as CO2 solvents, in a CSV and an HTML page. Default: the industrial ones."""
+    from qmolprop.workflows import screen as workflow
+
+    check_output(input_path, output / "candidates.csv")
+    given = None
+    if molecules or input_path:
+        limit = workflow.MAX_CANDIDATES + 1
+        given = next(options.input_chunks(molecules, input_path, smiles_column, limit))
+    with progress.show(), on_cluster(scheduler):
+        table = workflow.screen(
+            given,
+            criteria=criteria,
+            temperature_K=temperature,
+            output=output,
+            smiles_column=smiles_column,
+            strict=strict,
+            n_jobs=jobs,
+        )
+    printing.print_ranking(table, _RANKS_PRINTED)
+    note_failures(int((table["error"] != "").sum()))
+    print(f"\nReport: {output / 'report.html'}")
+
+
+def bde(
+    molecules: options.Molecules = None,
+    input_path: options.Input = None,
+    output: options.OutputFile = None,
+    smiles_column: options.SmilesColumn = None,
+    all_bonds: Annotated[bool, Option("--all-bonds", help="List equivalent bonds too.")] = False,
+    level: Annotated[str, Option(help="dft (M06-2X/def2-TZVP), or g4.")] = "dft",
+    head: options.Head = "default",
+    noise: options.HeadNoise = None,
+    draw: Annotated[
+        Path | None, Option(help="Also draw the molecules into this .svg or .png file.")
+    ] = None,
+    strict: options.Strict = False,
+    jobs: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Predict each acyclic single bond's BDE and BDFE in kcal/mol, with 90% intervals."""
+    from qmolprop.workflows import bde as workflow
+
+    check_output(input_path, output)
+    chunks = options.input_chunks(molecules, input_path, smiles_column, workflow.CHUNK_ROWS)
     work = partial(
-        load_predictor(model_path).predict, smiles_column=smiles_column, temperature_K=temperature
+        workflow.bond_table,
+        smiles_column=smiles_column,
+        all_bonds=all_bonds,
+        level=level.lower(),
+        head=head,
+        noise=noise,
     )
-    _emit(work, chunks, input_path, output, jobs, printing.print_frame, "%.7g")
-
-
-def _emit(
-    work: Callable[["pd.DataFrame"], "pd.DataFrame"],
-    chunks: Iterator["pd.DataFrame"],
-    input_path: Path | None,
-    output: Path | None,
-    jobs: int | None,
-    print_readably: Callable[["pd.DataFrame"], None],
-    number_format: str,
-) -> None:
-    """Print the results in a terminal, and write them as CSV anywhere else."""
-    from qmolprop.workflows.streaming import map_chunks, write_results
-
-    if output is None and sys.stdout.isatty():
-        for table in map_chunks(work, chunks, jobs):
-            print_readably(table)
-        return
-    if input_path and output and output.resolve() == input_path.resolve():
-        raise InputError("The output would replace the input. Choose another name.")
-    with progress.show():
-        failed = write_results(work, chunks, output, jobs, number_format)
-    if failed:
-        printing.note(f"No prediction for {failed:,} of the rows; the error column says why.")
+    if draw is not None:
+        first, *more = islice(chunks, 2)
+        if more:
+            raise InputError(f"A drawing holds at most {workflow.MAX_DRAWN} molecules.")
+        workflow.draw(work(first), draw)
+        chunks = chain([first])
+    emit(work, chunks, output, printing.print_bonds, "%.3f", strict, jobs, scheduler)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from qmolprop.cli import options, printing
+from qmolprop.errors import check_choice
 
 Budget = Annotated[str, Option(help="quick, standard or paper.")]
 
@@ -14,19 +15,27 @@ def reproduce_bde(
     output: options.OutputFolder,
     budget: Budget = "quick",
     split: options.Split = "molecule",
+    extensions: Annotated[
+        bool, Option("--extensions", help="Instead, measure the ideas of the paper's section 4.")
+    ] = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """The bond paper's Table 3 and Figures 2 to 6, by its recipe and by our defaults."""
-    from qmolprop.studies.bde import reproduce_bde as run
+    with options.working(jobs, scheduler):
+        if extensions:
+            from qmolprop.studies.extensions import reproduce_extensions
 
-    with options.working(jobs):
-        outcome = run(output, budget, split=split, seed=seed)
-    printing.print_frame(
-        outcome.metrics[["recipe", "features", "model", "mae", "paper_mae", "r2"]].sort_values(
-            ["recipe", "features", "mae"]
-        )
-    )
+            outcome = reproduce_extensions(output, budget, seed=seed)
+            shown = outcome.metrics[["model", "mae", "rmse", "featurising_ms", "fit_seconds"]]
+        else:
+            from qmolprop.studies.bde import reproduce_bde as run
+
+            outcome = run(output, budget, split=split, seed=seed)
+            shown = outcome.metrics[["recipe", "features", "model", "mae", "paper_mae", "r2"]]
+            shown = shown.sort_values(["recipe", "features", "mae"])
+    printing.print_frame(shown)
     print(f"\nReport: {outcome.report}")
 
 
@@ -40,11 +49,12 @@ def reproduce_amines(
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """The amine paper's tables and figures, with controls. Run it again to continue."""
     from qmolprop.studies.amines import reproduce_amines as run
 
-    with options.working(jobs):
+    with options.working(jobs, scheduler):
         outcome = run(
             output, budget, properties=options.names(properties), device=device, seed=seed
         )
@@ -55,17 +65,29 @@ def reproduce_amines(
 
 def rebuild(
     output: options.OutputFolder,
+    model: Annotated[str, Option(help="bde, bde-g4 or properties.")] = "bde",
     g4_file: Annotated[
         Path | None, Option("-i", "--input", help="The table of G4 energies; see the model card.")
     ] = None,
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
 ) -> None:
-    """Train the shipped bond model again, from its public data."""
-    from qmolprop.workflows.bond_weights import rebuild_bond_model
+    """Train a shipped model again, from its public data."""
+    check_choice("shipped model", model, ("bde", "bde-g4", "properties"))
+    with options.working(jobs, scheduler):
+        if model == "bde":
+            from qmolprop.workflows.bond_weights import rebuild_bond_model
 
-    with options.working(jobs):
-        scores = rebuild_bond_model(output, g4_file, device=device, seed=seed)
+            scores = rebuild_bond_model(output, g4_file, device=device, seed=seed)
+        elif model == "bde-g4":
+            from qmolprop.workflows.level_weights import rebuild_g4_model
+
+            scores = rebuild_g4_model(output, g4_file, device=device, seed=seed)
+        else:
+            from qmolprop.workflows.property_weights import rebuild_property_model
+
+            scores = rebuild_property_model(output, device=device, seed=seed)
     printing.print_frame(scores)
-    print(f"\nModel: {output / 'bde'}")
+    print(f"\nModel: {output / model}")

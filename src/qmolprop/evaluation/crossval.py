@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from qmolprop import progress
+from qmolprop.models.checkpoints import remembered
 from qmolprop.models.wrappers import fit_clone
+from qmolprop.parallel import run_jobs
 
 KEYS = ["model", "recipe", "features"]
 
@@ -50,11 +52,15 @@ def cross_validate(
     groups: NDArray,
     checkpoint_dir: Path | None = None,
 ) -> pd.DataFrame:
-    """Return one line for each entry and held-out row: `KEYS`, fold, row, actual, predicted."""
+    """Return one line for each entry and held-out row: `KEYS`, fold, row, actual, predicted.
+
+    A `(rows, targets)` y gives a line for each known value, with its column as `output`. Finished
+    fits are kept in `checkpoint_dir`, so a repeated call does only the rest.
+    """
     jobs = [
-        delayed(_run)(entry, y, fold, groups, checkpoint_dir) for entry in entries for fold in folds
+        partial(_run, entry, y, fold, groups, checkpoint_dir) for entry in entries for fold in folds
     ]
-    results = Parallel(return_as="generator")(jobs)
+    results = run_jobs(jobs)
     return pd.concat(progress.track(results, "Cross-validating", len(jobs)), ignore_index=True)
 
 
@@ -67,10 +73,21 @@ def held_out(labels: Sequence[str], fold: Fold, y: NDArray, predicted: NDArray) 
 def _run(
     entry: Entry, y: NDArray, fold: Fold, groups: NDArray, checkpoints: Path | None
 ) -> pd.DataFrame:
-    start = time.perf_counter()
-    extras = {"groups": groups[fold.train], "checkpoint_dir": checkpoints}
-    model = fit_clone(entry.estimator, entry.X[fold.train], y[fold.train], **extras)
-    seconds = time.perf_counter() - start
-    return held_out(entry[:3], fold, y, model.predict(entry.X[fold.test])).assign(
-        fit_seconds=seconds
-    )
+    def fit_and_predict() -> dict[str, NDArray]:
+        start = time.perf_counter()
+        extras = {"groups": groups[fold.train], "checkpoint_dir": checkpoints}
+        model = fit_clone(entry.estimator, entry.X[fold.train], y[fold.train], **extras)
+        seconds = np.array(time.perf_counter() - start)
+        return {"seconds": seconds, "predicted": model.predict(entry.X[fold.test])}
+
+    found = remembered(checkpoints, (entry, y, fold, groups), fit_and_predict)
+    if y.ndim == 1:
+        lines = held_out(entry[:3], fold, y, found["predicted"])
+    else:
+        lines = pd.concat(
+            held_out(entry[:3], fold, actual, predicted).assign(output=number)
+            for number, (actual, predicted) in enumerate(
+                zip(y.T, found["predicted"].T, strict=True)
+            )
+        ).dropna(subset="actual")
+    return lines.assign(fit_seconds=found["seconds"].item())

@@ -6,13 +6,16 @@ import json
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
-from matplotlib.figure import Figure
 
 from qmolprop.data.writing import write_csv, write_text
 from qmolprop.files import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _RECORDED_VERSIONS = ("qmolprop", "torch", "rdkit", "scikit-learn")
 
@@ -42,11 +45,15 @@ class Report:
         if file:
             self.attach(table, file)
 
+    def include(self, template: str, data: object) -> None:
+        """Show an interactive part: a template in this package, which reads `block.data`."""
+        self._blocks.append({"template": template, "data": data})
+
     def attach(self, table: pd.DataFrame, file: str) -> None:
         """Write a table as CSV beside the page."""
         self._tables[file] = table
 
-    def figure(self, figure: Figure, caption: str, file: str | None = None) -> None:
+    def figure(self, figure: "Figure", caption: str, file: str | None = None) -> None:
         """Show a figure, and with `file`, also write it under `figures/`."""
         buffer = io.BytesIO()
         figure.savefig(buffer, format="png", dpi=100)
@@ -65,10 +72,15 @@ class Report:
                 scratch.write_bytes(image)
         resolved = {**settings, "versions": {name: version(name) for name in _RECORDED_VERSIONS}}
         write_text([json.dumps(resolved, indent=2, default=str), "\n"], folder / "settings.json")
+        return self.write_page(folder / "report.html")
+
+    def write_page(self, path: Path) -> Path:
+        """Write the page alone, and return its path."""
         pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
+        pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         page = pages.get_template("report.html.jinja").render(title=self.title, blocks=self._blocks)
-        write_text([page], folder / "report.html")
-        return folder / "report.html"
+        write_text([page], path)
+        return path
 
 
 def _cell(value: object) -> str:

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 from qmolprop import progress
-from qmolprop.chem.featurizer import Featurizer
+from qmolprop.data.featurizer import Featurizer
 from qmolprop.data.splits import assign_folds, molecule_groups
 from qmolprop.errors import check_choice
 from qmolprop.evaluation.crossval import Entry, make_folds
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.hybrid import HEADS
 from qmolprop.models.presets import PRESETS
+from qmolprop.parallel import run_jobs
 from qmolprop.quantum import DEVICES
 from qmolprop.studies.amine_cells import STRATEGIES, TEST_DEVICE, Job, Variant
 from qmolprop.studies.amine_report import amine_report
@@ -102,7 +102,7 @@ def reproduce_amines(
         jobs.sort(
             key=lambda job: -len(job.variants)
         )  # long ones first, so no core waits at the end
-        results = Parallel(return_as="generator", batch_size=1)(delayed(job.run)() for job in jobs)
+        results = run_jobs((job.run for job in jobs), batch_size=1)
         found = pd.concat(progress.track(results, task.name, len(jobs)), ignore_index=True)
         tables.append(found.join(task.table["smiles"], on="row"))
     settings = asdict(budget) | {"properties": [task.name for task in tasks], "seed": seed}

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from qmolprop.chem.graphs import ELEMENTS
 from qmolprop.chem.rows import graph_rows
 from qmolprop.data.splits import fixed_folds
-from qmolprop.models.bond_predictor import GROUPS, BondPredictor, groups, settings
-from qmolprop.models.intervals import conformal_quantile
+from qmolprop.models.bond_predictor import GROUPS, BondPredictor, groups
+from qmolprop.models.head_settings import SETTINGS
+from qmolprop.models.intervals import conformal_quantile, doubt_weights
 
 _SIZES = {"1 to 6": 6, "7 to 8": 8, "9 to 10": 10, "11 to 16": 16, "17 or more": np.inf}
 
@@ -18,12 +18,12 @@ def calibrate(predictor: BondPredictor, table: pd.DataFrame) -> None:
     """Set the intervals of every head and device from bonds that were not trained on."""
     rows, truth = graph_rows(table), table[["bde", "bdfe"]].to_numpy()
     predictor.quantiles_ = {}
-    for head, noise in settings():
+    for head, noise in SETTINGS:
         variant = predictor.using(head, noise)
         energies, doubts = variant.evaluate(rows)
         errors = np.abs(energies - truth)
         if head == "default":
-            predictor.doubt_weights_ = _doubt_weights(doubts, errors[:, 0])
+            predictor.doubt_weights_ = doubt_weights(doubts, errors[:, 0])
         predictor.quantiles_[variant.setting] = _quantiles(
             errors, doubts @ predictor.doubt_weights_, groups(rows)
         )
@@ -50,7 +50,7 @@ def score(predictor: BondPredictor, table: pd.DataFrame) -> pd.DataFrame:
     errors, group, fold = np.abs(energies - truth), groups(rows), fixed_folds(table["skeleton"], 7)
     for number in np.unique(fold):
         fit, held = ~is_test & (fold != number), ~is_test & (fold == number)
-        spread = doubts @ _doubt_weights(doubts[fit], errors[fit, 0])
+        spread = doubts @ doubt_weights(doubts[fit], errors[fit, 0])
         half_widths = spread[:, None] * _quantiles(errors[fit], spread[fit], group[fit])[group]
         found.loc[held, ["coverage", "bdfe_coverage"]] = (errors <= half_widths)[held]
 
@@ -67,7 +67,7 @@ def score(predictor: BondPredictor, table: pd.DataFrame) -> pd.DataFrame:
         ),
         "head": pd.concat(
             _summary(outcomes(variant)[is_test], np.full(is_test.sum(), variant.setting))
-            for variant in (predictor.using(*setting) for setting in settings())
+            for variant in (predictor.using(*setting) for setting in SETTINGS)
         ),
     }
     return pd.concat(tables, names=["by", "subset"]).reset_index()
@@ -76,18 +76,6 @@ def score(predictor: BondPredictor, table: pd.DataFrame) -> pd.DataFrame:
 def _summary(outcomes: pd.DataFrame, subsets: object) -> pd.DataFrame:
     grouped = outcomes.groupby(subsets, observed=True)
     return grouped.size().to_frame("bonds").join(grouped.mean())
-
-
-def _doubt_weights(doubts: NDArray, errors: NDArray) -> NDArray:
-    """Return the non-negative weights that make `doubts @ weights` the likeliest Laplace scale."""
-    errors = errors.clip(max=np.quantile(errors, 0.99))  # a few labels are plainly wrong
-
-    def loss(weights: NDArray) -> float:
-        scale = doubts @ weights
-        return float(np.mean(np.log(scale) + errors / scale))
-
-    bounds = [(0, None)] * (doubts.shape[1] - 1) + [(0.01, None)]
-    return minimize(loss, np.full(doubts.shape[1], 0.1), bounds=bounds).x
 
 
 def _quantiles(errors: NDArray, spread: NDArray, group: NDArray) -> NDArray:

@@ -1,11 +1,11 @@
 """`qmolprop rebuild`: how the shipped bond model is made."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from qmolprop.chem.graphs import GraphRows
@@ -18,13 +18,14 @@ from qmolprop.models.bond_predictor import BondPredictor
 from qmolprop.models.domain import atom_types
 from qmolprop.nn.bond_ensemble import BondEnsemble
 from qmolprop.nn.training import Schedule, predict, train
+from qmolprop.parallel import run_jobs
 from qmolprop.workflows.bond_calibration import calibrate, score
 
 N_MEMBERS = 2
 EPOCHS = 40
 _HEAD_MOLECULES = 16_000
 _QUANTUM_SCALE = 30.0  # kcal/mol for each unit of the sum of <Z>: all energies lie within +-3
-_MIN_MOLECULES = 5  # for a kind of atom or bond to count as seen
+_MIN_MOLECULES = 5
 
 
 def rebuild_bond_model(
@@ -36,7 +37,7 @@ def rebuild_bond_model(
     """
     corpus = bond_corpus(g4_file)
     seeds = range(seed, seed + N_MEMBERS)
-    paths = Parallel()(delayed(train_member)(corpus, folder, s, epochs, device) for s in seeds)
+    paths = list(run_jobs(partial(train_member, corpus, folder, s, epochs, device) for s in seeds))
     corpus = corpus[corpus["source"] != "G4"]
     predictor = assemble(
         [storage.load(path) for path in paths], corpus[corpus["part"] == "train"], seed
@@ -76,15 +77,16 @@ def assemble(members: list[BondNetwork], table: pd.DataFrame, seed: int) -> Bond
 
     rows = graph_rows(table)
     owner = np.repeat(np.arange(len(rows.graphs)), rows.graphs.sizes)
-    predictor.atom_types_ = np.array(_common(atom_types(rows.graphs), owner))
-    predictor.bond_types_ = _common(table["bond_type"].to_numpy(), rows.graph)
+    predictor.atom_types_ = np.array(common_kinds(atom_types(rows.graphs), owner))
+    predictor.bond_types_ = common_kinds(table["bond_type"].to_numpy(), rows.graph)
     drawn = np.random.default_rng(seed).permutation(len(rows.graphs))[rows.graph] < _HEAD_MOLECULES
     chosen = np.flatnonzero(drawn | (table["source"] != "bond table"))
     _fit_heads(ensemble, rows[chosen], table[["bde", "bdfe"]].to_numpy(np.float32)[chosen], seed)
     return predictor
 
 
-def _common(kinds: NDArray, molecules: NDArray) -> list:
+def common_kinds(kinds: NDArray, molecules: NDArray) -> list:
+    """Return the kinds of atom or bond that enough molecules have for them to count as seen."""
     counts = pd.Series(molecules).groupby(kinds).nunique()
     return counts.index[counts >= _MIN_MOLECULES].tolist()
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qmolprop.chem.featurizer import Featurizer
+from qmolprop.data.featurizer import Featurizer
 from qmolprop.data.splits import assign_folds, molecule_groups
 from qmolprop.data.writing import beside
 from qmolprop.errors import InputError
@@ -21,6 +22,7 @@ from qmolprop.evaluation.report import Report
 from qmolprop.evaluation.verdicts import add_verdicts, control_pairs, fold_maes
 from qmolprop.models.catalog import Recipe, check_settings
 from qmolprop.models.support_vector import QSVR
+from qmolprop.models.wrappers import learns_together
 from qmolprop.workflows.tasks import Task
 from qmolprop.workflows.train import CHECKPOINTS
 
@@ -54,43 +56,35 @@ def compare(
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     labelled, pairs = _with_controls(recipes, controls, task.of_bonds)
-    features = cache(lambda names: Featurizer(names, task.descriptors).transform(task.table))
+    features = cache(lambda names: Featurizer(names, task.descriptors).transform_all(task.table))
     fold_of_row, groups = _folds(task, split, n_folds, seed), molecule_groups(task.table)
     report = Report(f"Comparison on {task.name}")
     report.text(_protocol(task, split, fold_of_row, groups))
 
+    everything = [
+        Entry(label, "paper" if r.is_papers else "default", names, r.estimator(), features(names))
+        for label, r in labelled.items()
+        for names in [r.feature_names(task.of_bonds)]
+    ]
+    per_target = _predictions(task, everything, fold_of_row, groups, folder / CHECKPOINTS)
+
     metrics, predictions, verdicts = [], [], []
-    for target in task.targets:
-        rows = np.flatnonzero(task.table[target].notna())
-        y, folds = task.table[target].to_numpy()[rows], make_folds(fold_of_row[rows])
-        if len(folds) < 2 or min(len(np.unique(groups[rows][fold.train])) for fold in folds) < 3:
-            raise InputError(f"{target} needs two folds or more, and three molecules to train on.")
-        entries = [
-            Entry(
-                label,
-                "paper" if recipe.is_papers else "default",
-                names,
-                recipe.estimator(),
-                features(names)[rows],
-            )
-            for label, recipe in labelled.items()
-            for names in [recipe.feature_names(task.of_bonds)]
-        ]
-        found = cross_validate(entries, y, folds, groups[rows], folder / CHECKPOINTS)
+    for target, found in zip(task.targets, per_target, strict=True):
         identity = task.table.filter(["smiles", "bond_index", "bond_type", *task.descriptors])
         found = beside(
-            identity.iloc[rows[found["row"]]], found.assign(target=target), results_first=True
+            identity.iloc[found["row"]], found.assign(target=target), results_first=True
         ).reset_index(drop=True)
         metrics.append(summarise(found).assign(target=target))
         predictions.append(found.drop(columns=["row", "fit_seconds"]))
 
         report.heading(target)
         verdicts.append(_add_results(report, found, target, pairs).assign(target=target))
-        for entry in entries:
+        for entry in everything:
             if isinstance(entry.estimator, QSVR) and entry.estimator.entanglement != "none":
-                train = folds[0].train
+                y = task.table[target].to_numpy()
+                train = np.flatnonzero(~np.isnan(y) & (fold_of_row != found["fold"].iloc[0]))
                 sweep = kernel_checks.bandwidth_sweep(
-                    entry.estimator, entry.X[train], y[train], groups[rows][train]
+                    entry.estimator, entry.X[train], y[train], groups[train]
                 )
                 report.table(sweep, f"The kernel of {entry.model}. {kernel_checks.METHOD}")
 
@@ -109,11 +103,35 @@ def compare(
         "split": "given" if "given_fold" in task.table else split,
         "folds": len(np.unique(fold_of_row)),
         "seed": seed,
-        "models": {e.model: {"features": e.features, **e.estimator.get_params()} for e in entries},
+        "models": {
+            e.model: {"features": e.features, **e.estimator.get_params()} for e in everything
+        },
     }
     page = report.write(folder, settings)
     shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
     return Outcome(pd.concat(metrics, ignore_index=True), page)
+
+
+def _predictions(
+    task: Task, entries: list[Entry], fold_of_row: NDArray, groups: NDArray, checkpoints: Path
+) -> list[pd.DataFrame]:
+    """Cross-validate; return each target's lines, whose `row` is that of the task's table."""
+    values = task.table[list(task.targets)].to_numpy(float)
+    known = [np.flatnonzero(~np.isnan(column)) for column in values.T]
+    folds = [make_folds(fold_of_row[rows]) for rows in known]
+    for target, rows, own in zip(task.targets, known, folds, strict=True):
+        if len(own) < 2 or min(len(np.unique(groups[rows][fold.train])) for fold in own) < 3:
+            raise InputError(f"{target} needs two folds or more, and three molecules to train on.")
+    parts: list[list[pd.DataFrame]] = [[] for _ in known]
+    if together := [entry for entry in entries if learns_together(entry.estimator)]:
+        found = cross_validate(together, values, make_folds(fold_of_row), groups, checkpoints)
+        parts = [[lines.drop(columns="output")] for _, lines in found.groupby("output")]
+    apart = [entry for entry in entries if not learns_together(entry.estimator)]
+    for lines, y, rows, own in zip(parts, values.T, known, folds, strict=True) if apart else ():
+        chosen = [entry._replace(X=entry.X[rows]) for entry in apart]
+        found = cross_validate(chosen, y[rows], own, groups[rows], checkpoints)
+        lines.append(found.assign(row=rows[found["row"]]))
+    return [pd.concat(lines, ignore_index=True) for lines in parts]
 
 
 def _with_controls(
@@ -123,7 +141,8 @@ def _with_controls(
 
     def baseline(name: str, recipe: Recipe) -> Recipe:
         seed = {"random_state": recipe.settings.get("random_state", 0)}
-        return Recipe(name, seed, recipe.feature_names(of_bonds), search=recipe.search)
+        features = recipe.feature_names(of_bonds)
+        return replace(recipe, model=name, settings=seed, features=features, preset=None)
 
     def label(recipe: Recipe) -> str:
         choices = {r.feature_names(of_bonds) for r in everything if r.model == recipe.model}

@@ -7,10 +7,16 @@ from pathlib import Path
 
 from qmolprop.errors import InputError
 from qmolprop.quantum.noise import NoiseModel, device_name
+from qmolprop.quantum.qiskit_glue import backend_noise, fake_backend
 
 
 def read_noise(text: str) -> str | NoiseModel:
-    """Return a device's name, or the model in a `.toml` file whose keys are its fields."""
+    """Return a device's name, or the model in a `.toml` file whose keys are its fields.
+
+    A name such as `fake_fez` gives the noise of IBM's stored calibration of that device.
+    """
+    if text.lower().startswith("fake_"):
+        return backend_noise(fake_backend(text.lower()))
     if not text.lower().endswith(".toml"):
         return device_name(text)
     try:

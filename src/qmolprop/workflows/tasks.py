@@ -17,7 +17,7 @@ from qmolprop.data.rows import check_rows
 from qmolprop.errors import InputError
 
 _MAX_LISTED_ROWS = 200
-_RESERVED = ("smiles", "bond_index", "bond_type", "error", "skeleton", "given_fold")
+_RESERVED = ("smiles", "bond_index", "bond_type", "error", "skeleton", "given_fold", "taken_as")
 
 
 @dataclass(frozen=True)
@@ -89,11 +89,13 @@ def table_task(
     *,
     smiles_column: str | None = None,
     folds_column: str | None = None,
+    baseline: str | None = None,
     skip_invalid: bool = False,
 ) -> Task:
     """Return the task of a user's file or table, or raise `InputError` listing its unusable rows.
 
-    With no `descriptors` given, a `temperature_K` column that varies is one.
+    With no `descriptors` given, a `temperature_K` column that varies is one. The `baseline`
+    column, for delta learning, becomes the last descriptor.
     """
     in_memory = isinstance(source, pd.DataFrame)
     given = (
@@ -115,7 +117,9 @@ def table_task(
         is_input = found and not any(map(columns.is_temperature, targets))
         descriptors = [TEMPERATURE] if is_input and (given[found].fillna("") != "").any() else []
     descriptors = tuple(TEMPERATURE if columns.is_temperature(d) else d for d in descriptors)
-    used = [columns.plain_name(name) for name in (*targets, *descriptors)]
+    last = () if baseline is None else (baseline,)
+    descriptors = tuple(name for name in descriptors if name not in last)
+    used = [columns.plain_name(name) for name in (*targets, *descriptors, *last)]
     if len(set(used)) < len(used) or set(used) & set(map(columns.plain_name, _RESERVED)):
         raise InputError(
             "Targets and descriptors must all differ, "
@@ -123,7 +127,7 @@ def table_task(
         )
 
     of_bonds = columns.find_column(given, "bond_index") is not None
-    rows = check_rows(given, smiles_column, descriptors, targets=targets, bond_task=of_bonds)
+    rows = check_rows(given, smiles_column, descriptors + last, targets=targets, bond_task=of_bonds)
     if folds_column is not None:
         rows["given_fold"] = _fold_labels(given[columns.require_column(given, folds_column)])
         rows.loc[rows["given_fold"].isna(), "error"] = f"{folds_column} is missing"
@@ -138,7 +142,7 @@ def table_task(
             raise InputError(f"No usable row has a value for {target}.")
     name = "table" if in_memory else Path(str(source)).name
     inputs = descriptors if named or not descriptors else _varying_temperature(curated.table)
-    return Task(name, curated.table, targets, inputs, curated.summary())
+    return Task(name, curated.table, targets, inputs + last, curated.summary())
 
 
 def _varying_temperature(table: pd.DataFrame) -> tuple[str, ...]:

@@ -6,14 +6,15 @@ from pathlib import Path
 import numpy as np
 from sklearn.base import clone
 
-from qmolprop.chem.featurizer import Featurizer
 from qmolprop.chem.rows import graph_rows
+from qmolprop.data.featurizer import Featurizer
 from qmolprop.data.splits import molecule_groups
 from qmolprop.models import storage
 from qmolprop.models.catalog import Recipe, check_settings
 from qmolprop.models.conformal import Conformal
 from qmolprop.models.domain import Domain
 from qmolprop.models.predictor import Predictor, domain_columns, with_columns
+from qmolprop.models.wrappers import learns_together
 from qmolprop.workflows.tasks import Task
 
 CHECKPOINTS = ".checkpoints"
@@ -28,21 +29,26 @@ def train(task: Task, recipe: Recipe, folder: str | Path, *, overwrite: bool = F
     storage.check_vacant(folder, overwrite)
     check_settings([recipe])
     folder.mkdir(parents=True, exist_ok=True)
-    estimator = Conformal(recipe.estimator(), recipe.settings.get("random_state", 0))
     featurizer = Featurizer(recipe.feature_names(task.of_bonds), task.descriptors)
     graphs = graph_rows(task.table)
-    X, groups = featurizer.transform(task.table, graphs), molecule_groups(task.table)
+    X, groups = featurizer.transform_all(task.table, graphs), molecule_groups(task.table)
     conditions = with_columns(
         graphs, task.table, domain_columns(featurizer, task.fixed_temperature_K)
     )
 
+    estimator, checkpoints = recipe.estimator(), folder / CHECKPOINTS
+    values = task.table[list(task.targets)].to_numpy(float)
+    joint = estimator.fit(X, values, groups, checkpoints) if learns_together(estimator) else None
     models, domains = {}, {}
-    for target in task.targets:
-        rows = np.flatnonzero(task.table[target].notna())
-        y = task.table[target].to_numpy()[rows]
-        models[target] = clone(estimator).fit(X[rows], y, groups[rows], folder / CHECKPOINTS)
+    for target, y in zip(task.targets, values.T, strict=True):
+        rows = np.flatnonzero(~np.isnan(y))
         domains[target] = Domain.of(conditions[rows])
-    predictor = Predictor(featurizer, models, domains, task.of_bonds, task.fixed_temperature_K)
+        if joint is None:
+            conformal = Conformal(clone(estimator), recipe.settings.get("random_state", 0))
+            models[target] = conformal.fit(X[rows], y[rows], groups[rows], checkpoints)
+    predictor = Predictor(
+        featurizer, models, domains, task.of_bonds, task.fixed_temperature_K, joint
+    )
     storage.save(predictor, folder, overwrite=overwrite)
     shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
     return predictor
