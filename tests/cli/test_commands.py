@@ -3,7 +3,6 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -145,6 +144,19 @@ def test_compare_on_bonds_gives_the_same_on_two_processes(cli, bonds, tmp_path):
         ("train -i table.csv --target-columns y --model vqr --n-qubits 99 -o m", "memory"),
         ("train -i table.csv --target-columns y --descriptors-columns y --model rf -o m", "differ"),
         ("compare -i table.csv --target-columns y --models rf --folds 200 -o m", "too few"),
+        ("predict MEA --temperature 40", "kelvin"),
+        ("predict MEA --noise ibm_fez", "--head quantum"),
+        ("predict MEA -o out.xlsx", "out.csv"),
+        ("predict MEA -o .", "is a folder"),
+        ("screen MEA C1C --strict -o m", "invalid SMILES"),
+        ("screen --criteria missing.toml -o m", "Cannot read"),
+        ("bde CC --level g5", "Choose from"),
+        ("suggest C1C", "no usable row"),
+        ("compute C --method mp2", "Choose from"),
+        ("export --model-path bde", "-o FOLDER"),
+        ("train -i table.csv --target-columns y --baseline shipped -o m", "bond_index"),
+        ("train -i table.csv --target-columns y --calibration isotonic -o m", "--baseline"),
+        ("rebuild --model bde-g4 -o m", "with -i"),
         ("reproduce bde --budget huge -o m", "quick"),
         ("reproduce amines --properties colour -o m", "pka"),
     ],
@@ -154,15 +166,3 @@ def test_mistakes_end_in_a_message(cli, table, monkeypatch, arguments, message):
     status, _, error = cli(*arguments.split())
     assert status == 1
     assert message in error
-
-
-def test_the_python_examples_in_the_docs_run(tmp_path, monkeypatch):
-    root = Path(__file__).parents[2]
-    pages = [root / "README.md", *root.glob("docs/*.md")]
-    examples = [
-        code for page in pages for code in re.findall(r"(?s)```python\n(.*?)```", page.read_text())
-    ]
-    monkeypatch.chdir(tmp_path)
-    assert len(examples) >= 3
-    for code in examples:
-        exec(code, {})

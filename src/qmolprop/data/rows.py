@@ -17,7 +17,7 @@ from qmolprop.data import columns
 from qmolprop.errors import InputError
 
 _LOWEST_PLAUSIBLE_K, _HIGHEST_K = 150, 1000
-_OTHER_TEMPERATURE = re.compile("tk|(?:temp|temperature)(?:k|kelvin|c|degc|celsius)?")
+_OTHER_TEMPERATURE = re.compile("t(?:emp|emperature)?(?:k|kelvin|c|degc|celsius)|temp|temperature")
 _BOND_TYPE = re.compile("[a-z]{1,2}-[a-z]{1,2}")
 
 
@@ -74,17 +74,21 @@ def temperatures(table: pd.DataFrame, default_K: float) -> tuple[NDArray[np.floa
         )
     name = columns.find_column(table, columns.TEMPERATURE)
     if name is None:
-        others = [c for c in table if _OTHER_TEMPERATURE.fullmatch(columns.plain_name(c))]
-        if others:
-            raise InputError(
-                f"The column {others[0]!r} looks like a temperature. To use it, give it in kelvin "
-                f"and call it {columns.TEMPERATURE}; to pass it through, give it another name."
-            )
         return np.full(len(table), float(default_K)), [""] * len(table)
     values, unreadable = columns.to_numbers(table[name])
     problems = unreadable.where(unreadable != "", _implausible(values))
     problems[values > _HIGHEST_K] = f"{name} is over the limit of {_HIGHEST_K}"
     return values.fillna(default_K).to_numpy(copy=True), problems.tolist()
+
+
+def check_no_other_temperature(table: pd.DataFrame) -> None:
+    """Raise `InputError` where falling back on a default would ignore the user's temperatures."""
+    others = [name for name in table if _OTHER_TEMPERATURE.fullmatch(columns.plain_name(name))]
+    if others and columns.find_column(table, columns.TEMPERATURE) is None:
+        raise InputError(
+            f"The column {others[0]!r} looks like a temperature. To use it, give it in kelvin and "
+            f"call it {columns.TEMPERATURE}. To ignore it, set the temperature (--temperature)."
+        )
 
 
 def _implausible(kelvin: pd.Series) -> pd.Series:

@@ -70,7 +70,7 @@ const COLUMNS = [
   pka, viscosity, pressure,
   predicted("Boiling point (°C)", "boiling_point_degC"), predicted("Melting point (°C)", "melting_point_degC"),
   capacity,
-  predicted("Weakest C-H or N-H (kcal/mol)", "weakest_bond_kcal_mol", { remark: (row) => row.weakest_bond }),
+  predicted("Weakest C\u2011H or N\u2011H (kcal/mol)", "weakest_bond_kcal_mol", { remark: (row) => row.weakest_bond }),
   { title: "Amines and remarks", key: "amine_classes", style: "words", cell: (row) => [
     row.amine_classes, row.nitrosamine_risk ? element("div", { class: "flag" }, "forms nitrosamines") : null,
     small(row.note), row.error ? element("div", { class: "flag" }, row.error) : null] },
@@ -81,7 +81,7 @@ function axes(canvas, xAxis, yAxis) {
   const pen = canvas.getContext("2d"), ratio = Math.max(devicePixelRatio, 2);
   [canvas.width, canvas.height] = [420 * ratio, 300 * ratio];
   pen.scale(ratio, ratio);
-  pen.font = "12px system-ui, sans-serif";
+  pen.font = "13px system-ui, sans-serif";
   const [x, y] = [[xAxis, 62, 405], [yAxis, 258, 10]].map(([{ values, log }, start, end], vertical) => {
     const least = values.reduce((a, b) => Math.min(a, b)), most = values.reduce((a, b) => Math.max(a, b));
     const margin = Math.max((most - least) * 0.05, log ? (1.1 - most + least) / 2 : 0.1);
@@ -126,7 +126,8 @@ const tradeOffs = [[pka, viscosity], [pka, pressure], [capacity, viscosity]].map
     pen.fillStyle = "#000";
     pen.fillRect(mx - 8, my - 1, 16, 2); pen.fillRect(mx - 1, my - 8, 2, 16);
     canvas.onmousemove = ({ offsetX, offsetY }) => {
-      const gap = (row) => Math.hypot(place(row)[0] - offsetX, place(row)[1] - offsetY);
+      const zoom = 420 / canvas.clientWidth;
+      const gap = (row) => Math.hypot(place(row)[0] - offsetX * zoom, place(row)[1] - offsetY * zoom);
       const near = points.reduce((a, b) => gap(b) < gap(a) ? b : a, mea);
       caption.textContent = gap(near) < 12 ? near.label : "\u00a0";
     };
@@ -173,7 +174,7 @@ function update() {
     && [row.label, row.predicted_smiles, row.amine_classes].join(" ").toLowerCase().includes(words));
   shown.sort((a, b) => (a[key] == null) - (b[key] == null) || sign * ((a[key] > b[key]) - (a[key] < b[key])));
   COLUMNS.forEach((column, n) => headings[n].setAttribute("aria-sort", column !== sorting.column ? "none" : sign > 0 ? "ascending" : "descending"));
-  page = 0;
+  page = $("candidates").parentNode.scrollTop = 0;
   drawTable();
   tradeOffs.forEach((draw) => draw(shown));
 }
@@ -185,6 +186,7 @@ const headings = COLUMNS.map((column) => {
 });
 $("candidates").tHead.rows[0].append(...headings);
 for (const id of ["search", "front", "unflagged"]) $(id).oninput = update;
-$("previous").onclick = () => { page--; drawTable(); };
-$("next").onclick = () => { page++; drawTable(); };
+for (const [id, step] of [["previous", -1], ["next", 1]]) {
+  $(id).onclick = () => { page += step; drawTable(); $("candidates").parentNode.scrollTop = 0; };
+}
 update();

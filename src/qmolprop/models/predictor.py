@@ -11,7 +11,7 @@ from qmolprop.chem.graphs import GraphRows
 from qmolprop.chem.rows import graph_rows
 from qmolprop.data.columns import ROOM_TEMPERATURE_K, TEMPERATURE, as_table, find_column
 from qmolprop.data.featurizer import NO_STRUCTURE, Featurizer, failed_rows
-from qmolprop.data.rows import check_rows
+from qmolprop.data.rows import check_no_other_temperature, check_rows
 from qmolprop.data.writing import beside, interval_columns
 from qmolprop.models.conformal import Conformal
 from qmolprop.models.domain import Domain
@@ -63,6 +63,8 @@ class Predictor:
         table = given.reset_index(drop=True)
         columns = domain_columns(self.featurizer, self.fixed_temperature_K)
         if temperature_K is None:
+            if TEMPERATURE in columns:
+                check_no_other_temperature(table)
             temperature_K = self.fixed_temperature_K or ROOM_TEMPERATURE_K
         if TEMPERATURE in columns and find_column(table, TEMPERATURE) is None:
             given, table = (part.assign(**{TEMPERATURE: temperature_K}) for part in (given, table))

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import safetensors
 import safetensors.numpy
 import torch
@@ -22,6 +23,17 @@ from qmolprop.files import replacing
 
 FORMAT_VERSION = 1
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
+MAX_MANIFEST_BYTES = 100 << 20
+_DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    safetensors.SafetensorError,
+)
+_SIZES = ("width", "hidden", "n_layers", "n_members", "n_inputs", "n_qubits", "depth", "shape")
 
 # Name in the file -> where the class lives today. The names are part of the format.
 _KINDS = {
@@ -93,6 +105,7 @@ def load(path: str | Path) -> Any:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} holds no model: it has no {MANIFEST}.")
     try:
+        _check_sizes(folder)
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
             raise InputError(
@@ -105,8 +118,24 @@ def load(path: str | Path) -> Any:
         return _decode(manifest["model"], safetensors.numpy.load(weights))
     except InputError:
         raise
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise InputError(f"The model in {folder} is damaged: {error!r}") from error
+
+
+def _check_sizes(folder: Path) -> None:
+    if (folder / MANIFEST).stat().st_size > MAX_MANIFEST_BYTES:
+        raise ValueError(f"{MANIFEST} is over the limit of {MAX_MANIFEST_BYTES >> 20} MB")
+    if (folder / WEIGHTS).stat().st_size > psutil.virtual_memory().total / 2:
+        raise InputError(f"{folder / WEIGHTS} is over the limit: half of this machine's memory.")
+
+
+def _check_shape(settings: Any, limit: int) -> None:
+    """Refuse a network that is larger than its weights, before building it would use up memory."""
+    for name, value in getattr(settings, "__dict__", {}).items():
+        if name.rstrip("_") in _SIZES and np.max(value or 0) > limit:
+            raise ValueError(f"{name} is {value}, which the weights do not bear out")
+        if name == "base":
+            _check_shape(value, limit)
 
 
 def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -168,6 +197,7 @@ def _decode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
                 setattr(model, key, _decode(fitted[key], arrays))
             if "network_" in fitted:
                 state = {key: torch.tensor(array) for key, array in model.network_.items()}
+                _check_shape(model, max(len(state), *(n for t in state.values() for n in t.shape)))
                 with torch.random.fork_rng(devices=[]):
                     model.network_ = model.build().eval()
                 model.network_.load_state_dict(state)

@@ -13,7 +13,7 @@ from qmolprop.chem.names import resolve
 from qmolprop.chem.standardise import standardise
 from qmolprop.data import columns
 from qmolprop.data.columns import ROOM_TEMPERATURE_K, TEMPERATURE
-from qmolprop.data.rows import temperatures
+from qmolprop.data.rows import check_no_other_temperature, temperatures
 from qmolprop.data.writing import beside, interval_columns
 from qmolprop.errors import InputError
 from qmolprop.workflows.streaming import map_table
@@ -37,7 +37,7 @@ class Prediction(NamedTuple):
 def predict_properties(
     smiles: str | Iterable[str] | pd.DataFrame,
     *,
-    temperature_K: float = ROOM_TEMPERATURE_K,
+    temperature_K: float | None = None,
     head: str = "default",
     noise: str | None = None,
     smiles_column: str | None = None,
@@ -46,9 +46,10 @@ def predict_properties(
     """Return pKa, viscosity, vapour pressure, boiling and melting point, with 90% intervals.
 
     Molecules are SMILES, names, CAS numbers or trade abbreviations. Every row comes back, in order,
-    with values or the reason in `error`. A table's `temperature_K` column overrides the argument,
-    and its other columns are passed through. `head="quantum"` reads the same embedding with quantum
-    heads, under the `noise` of a named device. Long inputs use `n_jobs` processes.
+    with values or the reason in `error`. A table's `temperature_K` column overrides the argument
+    (298.15 by default), and its other columns are passed through. `head="quantum"` reads the same
+    embedding with quantum heads, under the `noise` of a named device. Long inputs use `n_jobs`
+    processes: by default one a core, up to four.
     """
     work = partial(
         property_table,
@@ -69,7 +70,9 @@ def property_table(
     noise: str | None,
 ) -> pd.DataFrame:
     """Return one piece of the input with its predictions."""
-    temperature_K = ROOM_TEMPERATURE_K if temperature_K is None else temperature_K
+    if temperature_K is None:
+        check_no_other_temperature(given)
+        temperature_K = ROOM_TEMPERATURE_K
     results = predict_rows(given, smiles_column, temperature_K, head, noise).results
     if (own := columns.find_column(given, TEMPERATURE)) is not None:
         is_blank = columns.to_numbers(given[own].reset_index(drop=True))[0].isna()
@@ -124,7 +127,7 @@ def predict_rows(
     notes = _joined(
         rows["note"],
         np.where(good & (nitrogen == ""), _NO_BASE, ""),
-        [f"probably {p}, not liquid, at this temperature" * (p in ("gas", "solid")) for p in phase],
+        [f"probably {p} at this temperature" * (p in ("gas", "solid")) for p in phase],
     )
     results |= {"pka_nitrogen": nitrogen, "conjugate_acid": acid, "phase": phase, "note": notes}
     return Prediction(pd.DataFrame(results | {"error": rows["error"]}), mols, molecule, reading)

@@ -1,5 +1,6 @@
 """`qmolprop screen`."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -104,7 +105,8 @@ def _assess(molecules: pd.DataFrame, *, temperature_K: float, for_page: bool) ->
 
 def _describe(mol: Chem.Mol) -> tuple:
     found, mass = amines(mol), Descriptors.MolWt(mol)
-    classes = sorted(("hindered " * amine.hindered + amine.kind) for amine in found)
+    kinds = Counter("hindered " * amine.hindered + amine.kind for amine in found)
+    classes = [f"{count} " * (count > 1) + kind for kind, count in sorted(kinds.items())]
     capacity = sum(amine.capacity for amine in found)
     is_secondary = any(amine.kind == "secondary" for amine in found)
     return "; ".join(classes), capacity, 1000 * capacity / mass, mass, is_secondary
