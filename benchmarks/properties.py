@@ -2,9 +2,9 @@
 
     python -m benchmarks.properties [HELD_OUT_MODEL]
 
-Vapour pressures come from Poling's Antoine constants in `chemicals`, inside their stated ranges, and
-viscosities from Chew's table. Many of their molecules have other values in training. With the
-`properties-held-out` folder of a rebuild, only molecules that it has never seen are scored.
+Vapour pressures come from Poling's Antoine constants in `chemicals`, inside their stated ranges,
+and viscosities from Chew's table. Many of their molecules have other values in training. With
+the `properties-held-out` folder of a rebuild, only molecules that it has never seen are scored.
 """
 
 import sys

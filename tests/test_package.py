@@ -83,7 +83,8 @@ def test_the_manual_uses_real_options_and_the_reference_has_them_all():
 def test_links_between_pages_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text("utf-8")):
-            assert (path := page.parent / (target or page.name)).exists(), (page.name, target)
+            path = page.parent / (target or page.name)
+            assert path.exists(), (page.name, target)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
                 slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

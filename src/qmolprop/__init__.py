@@ -3,7 +3,7 @@
 from qmolprop.errors import InputError
 from qmolprop.lazy import lazy_names
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "predict_bde": "workflows.bde",
