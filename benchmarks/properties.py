@@ -17,13 +17,14 @@ from chemicals.vapor_pressure import Psat_data_AntoinePoling
 import qmolprop
 from benchmarks.timing import header, row
 from qmolprop.chem.molecules import parse
+from qmolprop.data.columns import PROPERTIES
 from qmolprop.data.curation import Curated
 from qmolprop.data.measurements import finish
 from qmolprop.data.registry import load_dataset
 from qmolprop.data.splits import fixed_folds
-from qmolprop.models.property_predictor import TARGETS, Molecules, shipped_property_predictor
+from qmolprop.models.property_predictor import Molecules, shipped_property_predictor
 
-VISCOSITY, PRESSURE = TARGETS[1:3]
+VISCOSITY, PRESSURE = PROPERTIES[1:3]
 
 
 def antoine(kelvin):
@@ -42,7 +43,7 @@ def score(name, model, table, target, unseen_only):
     molecule, distinct = pd.factorize(table["smiles"])
     reading = model.read(Molecules.of([parse(smiles) for smiles in distinct]))
     found = model.estimate(reading, molecule, table["temperature_K"].to_numpy())
-    column = TARGETS.index(target)
+    column = PROPERTIES.index(target)
     errors = np.abs(found.values[:, column] - table[target].to_numpy())
     covered = errors <= found.half_widths[:, column]
     row(name, len(distinct), np.median(errors), errors.mean(), f"{covered.mean():.0%}")

@@ -7,8 +7,11 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only if the block finishes."""
+def replacing(path: Path, *, keep_partial: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block finishes.
+
+    If it does not, `keep_partial` leaves what was written as `partial-NAME` beside `path`.
+    """
     if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
         yield path
         return
@@ -19,4 +22,6 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         scratch.replace(path)
     finally:
+        if keep_partial and scratch.exists() and scratch.stat().st_size:
+            scratch.replace(path.with_name(f"partial-{path.name}"))
         scratch.unlink(missing_ok=True)

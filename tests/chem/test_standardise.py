@@ -23,6 +23,11 @@ from qmolprop.chem.standardise import standardise
         ("[NH3+]CC([O-])=O", "NCC(=O)O"),
         ("[Na+].CC([O-])=O", "CC(=O)O"),
         ("CC([O-])=O.[NH4+]", "CC(=O)O"),
+        ("[H]/N=C(/C)CCCN", "N=C(C)CCCN"),
+        ("[NH3+]CCO.CCC(=O)[O-]", "NCCO"),
+        ("[NH3+]CCO.OCCNC(=O)[O-]", "NCCO"),
+        ("NCC(=O)O[Na]", "NCC(=O)O"),
+        ("CC(=O)[O-].[NH3+]O", "NO"),
         ("C[S+](C)[O-]", "CS(C)=O"),
         ("C[S@](=O)CCI", "C[S@](=O)CCI"),
         ("[NH3+]CCS(C)=O", "NCCS(C)=O"),
@@ -41,7 +46,9 @@ def test_forms_of_one_compound(given, parent):
         ("NCCO.O", "mixture"),
         ("NCCO.C1CNCCN1", "mixture"),
         ("NCCO.CO.Cl", "mixture"),
-        ("CCO.CC(=O)O", "mixture"),
+        ("CC#N.CC(=O)O", "mixture"),
+        ("NCCO.[Na+].[Cl-]", "mixture"),
+        ("NCCO.CC(=O)[O-].[Na+]", "mixture"),
         ("C[N+](C)(C)C.[Cl-]", "permanent ion"),
         ("[Na+].[Cl-]", "inorganic"),
         ("[CH2]CN", "radical"),
@@ -100,8 +107,19 @@ def test_the_built_in_amines_match_their_cas_numbers():
 def test_names():
     for name in ("mea", " 141-43-5", "Ethanolamine", "2\N{EN DASH}aminoethanol"):
         assert Chem.CanonSmiles(resolve(name)[0]) == "NCCO"
+    assert resolve("2-MPZ")[1] == "2-methylpiperazine"
     assert resolve("TEA")[1] == "triethanolamine"
     assert [resolve(text) for text in ("CO", "NO", "C1C")] == [("CO", ""), ("NO", ""), ("C1C", "")]
-    for unknown in ("NA", "DMA", "none", "C6H6", "141-43-6", "no such compound"):
+    for unknown in (
+        "NA",
+        "DMA",
+        "none",
+        "C6H6",
+        "141-43-6",
+        "no such compound",
+        "control",
+        "diaminopropane",
+        "aminopropanol",
+    ):
         with pytest.raises(InputError):
             parse(resolve(unknown)[0])

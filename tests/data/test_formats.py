@@ -25,7 +25,9 @@ def workbook(path, **sheets):
 
 def test_a_workbook_with_notes_and_a_title(tmp_path):
     rows = [["My amines"], [], list(TABLE), *TABLE.to_numpy().tolist(), []]
-    table = read_table(workbook(tmp_path / "a.XLSX", notes=[["Read me", "first"]], data=rows))
+    table = read_table(
+        workbook(tmp_path / "a.XLSX", notes=[["Columns"], ["smiles"], ["y"]], data=rows)
+    )
     assert table.to_dict("list") == AS_TEXT
     assert table.index.tolist() == [4, 5]
 
@@ -74,6 +76,12 @@ def test_a_damaged_file_names_the_cause(tmp_path, name):
         ("CCO first\nethyl acetate\n", ["CCO", "ethyl acetate"]),
         ("N,N-dimethylethanolamine\nPZ\n", ["N,N-dimethylethanolamine", "PZ"]),
         ("1,3-diaminopropane\nPZ\n", ["1,3-diaminopropane", "PZ"]),
+        ("N,N-dimethylnothing\nPZ\n", ["N,N-dimethylnothing", "PZ"]),
+        ("MEA\nsolvent\nDEA\n", ["MEA", "solvent", "DEA"]),
+        ("foo amine\nCCO\n", ["foo amine", "CCO"]),
+        ("141-43-5,MEA\n", ["141-43-5"]),
+        ("Name,Grade\nMEA,B\nDEA,C\n", ["MEA", "DEA"]),
+        ("#smiles zinc_id pka\nCCN z1 10.6\n", ["CCN"]),
         ("Name\n1,3-diaminopropane\n", ["1,3-diaminopropane"]),
         ("Our stock\n\nid;Name;CAS No.\n1;our amine;141-43-5\n", ["141-43-5"]),
     ],
@@ -82,3 +90,17 @@ def test_files_of_names(tmp_path, text, expected):
     (tmp_path / "a.txt").write_text(text)
     table = read_table(tmp_path / "a.txt")
     assert table[smiles_column(table)].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Reagent,Role\nMEA,absorbent\nsulfolane,solvent\nMDEA,absorbent\n",
+        "Product,Class\nMEA,amine\nDEA,amine\n",
+        "Name,Structure\nMEA,NCCO\ncontrol,CCN\nx,CCN(\n",
+    ],
+)
+def test_an_unclear_column_of_molecules_is_asked_for(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match="--smiles-columns"):
+        read_table(tmp_path / "a.csv")

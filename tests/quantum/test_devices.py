@@ -112,11 +112,11 @@ def test_each_method_removes_its_share_of_the_noise(head):
 
 def test_readout_correction_of_products_under_uneven_errors():
     class Uneven(NoisyDevice):
-        def measure(self, circuit, labels, x, w, shots):
-            zz, iz, zi = super().measure(circuit, ["ZZ", "IZ", "ZI"], x, w, shots).T
+        def measure(self, job):
+            zz, iz, zi = super().measure(job._replace(labels=["ZZ", "IZ", "ZI"])).T
             seen = {"IZ": 0.8 * iz + 0.1, "ZI": 0.9 * zi - 0.05}
             seen["ZZ"] = 0.72 * zz - 0.04 * iz + 0.09 * zi - 0.005
-            return np.column_stack([seen[label] for label in labels])
+            return np.column_stack([seen[label] for label in job.labels])
 
     arguments = zz_feature_map(2) + real_amplitudes(2, 1), ["ZZ", "ZI"], X[:5, :2], [1, 2, 3, 4]
     with Uneven(None, mitigation="readout"):

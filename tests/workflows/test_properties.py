@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 import qmolprop
 from qmolprop import InputError, predict_properties
-from qmolprop.models.property_predictor import TARGETS
+from qmolprop.data.columns import PROPERTIES
 from qmolprop.nn.laws import physical_properties
 from qmolprop.nn.training import Schedule
 from qmolprop.workflows.property_weights import rebuild_property_model
+from qmolprop.workflows.streaming import write_results
 from tests.samples import AWKWARD, MOLECULES, respellings
 
 
@@ -25,7 +26,7 @@ def numbers(table):
 def test_ethanolamine_is_near_its_measured_values():
     row = predict_properties("MEA").iloc[0]
     measured = (9.5, np.log10(18.9), np.log10(0.40), 171, 10.4)
-    for target, value in zip(TARGETS, measured, strict=True):
+    for target, value in zip(PROPERTIES, measured, strict=True):
         assert row[f"{target}_lower"] < value < row[f"{target}_upper"]
         assert row[f"{target}_in_domain"]
     assert row["predicted_smiles"] == "NCCO"
@@ -117,6 +118,8 @@ def test_every_row_comes_back_with_values_or_a_reason():
 def test_a_temperature_in_celsius_is_refused():
     with pytest.raises(InputError, match="kelvin"):
         predict_properties("NCCO", temperature_K=40)
+    column = pd.DataFrame({"smiles": "NCCO", "temperature_K": [40, 120, 160]})
+    assert predict_properties(column)["error"].str.contains("Celsius").all()
     with pytest.raises(InputError, match="looks like a temperature"):
         predict_properties(pd.DataFrame({"smiles": ["NCCO"], "Temperature (°C)": [40]}))
 
@@ -137,7 +140,7 @@ def test_the_command_starts_without_scikit_learn():
 
 def test_the_model_can_be_rebuilt_from_a_small_corpus(tmp_path):
     table = predict_properties(MOLECULES)
-    corpus = pd.DataFrame({target: table[f"{target}_pred"] for target in TARGETS}).assign(
+    corpus = pd.DataFrame({target: table[f"{target}_pred"] for target in PROPERTIES}).assign(
         smiles=MOLECULES, skeleton=MOLECULES, acid_pka=np.nan, temperature_K=298.15
     )
     corpus = corpus.assign(molecule=corpus.index, held_out=corpus.index // 8 % 2 == 0)
@@ -146,4 +149,17 @@ def test_the_model_can_be_rebuilt_from_a_small_corpus(tmp_path):
     scored, final = (qmolprop.load(tmp_path / f"properties{end}") for end in ("-held-out", ""))
     assert (len(scored.known_[3]), len(final.known_[3])) == (40, 80)
     assert final.standardisation == "neutral-parent-1"
-    assert set(scores["target"]) == set(TARGETS)
+    assert set(scores["target"]) == set(PROPERTIES)
+
+
+def test_an_interruption_keeps_the_finished_rows_and_the_old_output(tmp_path):
+    def work(chunk):
+        if chunk["smiles"][0] == "CN":
+            raise KeyboardInterrupt
+        return predict_properties(chunk)
+
+    (output := tmp_path / "out.csv").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_results(work, (pd.DataFrame({"smiles": [s]}) for s in ("CO", "CN")), output, 1, "%g")
+    assert output.read_text() == "old"
+    assert pd.read_csv(tmp_path / "partial-out.csv")["smiles"].tolist() == ["CO"]

@@ -58,8 +58,12 @@ _BUILT_IN = {
 _CAS_NUMBER = re.compile(r"\d{2,10}-\d\d-\d")
 _SMILES_LIKE = re.compile(r"(?:\[[^\]]*\]|Br|Cl|[BCNOPSFIbcnops\d()=#$%.+/\\:@*<>~-])*+")
 _DASHES = re.compile("[\N{HYPHEN}-\N{EM DASH}\N{MINUS SIGN}]")
+_PRIMES = re.compile("[\N{RIGHT SINGLE QUOTATION MARK}\N{PRIME}]")
+_LOCANTS = re.compile(r"-?\b(?:\d+|[nomp])(?:'*,(?:\d+|n))*'*-")
+_USUAL_SYNONYMS = 12  # PubChem lists the most used first
 _SHORTEST_SYNONYM = 6  # shorter ones are abbreviations, which mean too many things
 _LONGEST_NAME = 300
+_WRONG_SYNONYMS = ("diaminopropane",)  # listed under 2,4-diaminophenol
 
 
 def looks_like_smiles(text: str) -> bool:
@@ -74,8 +78,8 @@ def resolve(molecule: object) -> tuple[object, str]:
     """
     if not isinstance(molecule, str) or looks_like_smiles(text := molecule.strip()):
         return molecule, ""
-    key = " ".join(_DASHES.sub("-", text).casefold().split())
-    if found := _look_up(key):
+    key = " ".join(_PRIMES.sub("'", _DASHES.sub("-", text)).casefold().split())
+    if found := _BUILT_IN.get(key) or _BUILT_IN.get(key.replace("-", "")) or _look_up(key):
         return found.smiles, found.name
     if _CAS_NUMBER.fullmatch(key):
         raise InputError("an unknown CAS number: give the SMILES")
@@ -92,16 +96,25 @@ def is_known_name(text: str) -> bool:
         return False
 
 
+def _has_locants(name: str) -> bool:
+    return bool(_LOCANTS.search(name))
+
+
 @lru_cache(maxsize=10_000)
 def _look_up(key: str) -> Compound | None:
-    if key in _BUILT_IN:
-        return _BUILT_IN[key]
-    if not 4 <= len(key) <= _LONGEST_NAME:
+    if not 4 <= len(key) <= _LONGEST_NAME or key in _WRONG_SYNONYMS:
         return None
     from chemicals.identifiers import get_pubchem_db
 
     database = get_pubchem_db()
     entry = database.search_CAS(key) if _CAS_NUMBER.fullmatch(key) else database.search_name(key)
-    if not entry or not entry.smiles or (len(key) < _SHORTEST_SYNONYM and key != entry.common_name):
+    if not entry or not entry.smiles:
         return None
+    if key not in (entry.CASs, entry.common_name, entry.iupac_name) and not _has_locants(key):
+        # A bare word may be a brand of some drug, or stand for several isomers.
+        synonyms = [name.casefold() for name in entry.synonyms]
+        if len(key) < _SHORTEST_SYNONYM or key not in synonyms[:_USUAL_SYNONYMS]:
+            return None
+        if _has_locants(entry.common_name) and key == _LOCANTS.sub("", entry.common_name):
+            raise InputError(f"an ambiguous name: it may be {entry.common_name}, or an isomer")
     return Compound(entry.common_name, entry.CASs, entry.smiles)

@@ -3,6 +3,7 @@
 from rdkit import Chem, rdBase
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
+from qmolprop.chem.amines import basic_nitrogens
 from qmolprop.chem.homolysis import use_common_resonance_form
 from qmolprop.chem.molecules import parse
 from qmolprop.errors import InputError
@@ -18,15 +19,13 @@ _SALT_FORMERS = {
         "OC(=O)CCC(=O)O", "OC(=O)CC(O)C(=O)O", "OC(=O)C(O)C(O)C(=O)O", "CC(O)C(=O)O",
         "OC(=O)CC(O)(CC(=O)O)C(=O)O", "OC(=O)c1ccccc1", "CS(=O)(=O)O", "OS(=O)(=O)c1ccccc1",
         "Cc1ccc(cc1)S(=O)(=O)O", "OS(=O)(=O)C(F)(F)F",
+        "F", "Cl", "Br", "I", "OS(=O)(=O)O", "O[N+](=O)[O-]", "OP(=O)(O)O",
     )
 }  # fmt: skip
-_MINERAL_ACIDS = {
-    Chem.CanonSmiles(smiles)
-    for smiles in ("F", "Cl", "Br", "I", "OS(=O)(=O)O", "O[N+](=O)[O-]", "OP(=O)(O)O")
-}
-_HALF_SALT = Chem.MolFromSmarts("[$([#7;+0;!$(N[C,S,P]=O)]),$([#7+])]")
+_METAL_ON_OXYGEN = Chem.MolFromSmarts("[Li,Na,K,Mg,Ca]-O")
 _NORMALISER, _UNCHARGER = rdMolStandardize.Normalizer(), rdMolStandardize.Uncharger()
-_WATER = "O"
+_HYDROGENS = Chem.RemoveHsParameters()
+_HYDROGENS.removeDefiningBondStereo = True  # that of an imine's N-H, which exchanges freely
 
 
 def standardise(smiles: object) -> tuple[str, Chem.Mol]:
@@ -47,8 +46,10 @@ def standardise(smiles: object) -> tuple[str, Chem.Mol]:
 def _parent(mol: Chem.Mol) -> Chem.Mol:
     for atom in mol.GetAtoms():
         atom.SetIsotope(0)
+    if mol.HasSubstructMatch(_METAL_ON_OXYGEN):
+        mol = rdMolStandardize.MetalDisconnector().Disconnect(mol)
     # Without the labels some stereocentres are none, which parsing again finds out.
-    mol = _NORMALISER.normalize(parse(Chem.MolToSmiles(Chem.RemoveHs(mol))))
+    mol = _NORMALISER.normalize(parse(Chem.MolToSmiles(Chem.RemoveHs(mol, _HYDROGENS))))
     use_common_resonance_form(mol)
     parts = Chem.GetMolFrags(mol, asMols=True)
     parent = _UNCHARGER.uncharge(parts[0]) if len(parts) == 1 else _only_compound(parts)
@@ -60,23 +61,24 @@ def _parent(mol: Chem.Mol) -> Chem.Mol:
 
 
 def _only_compound(parts: tuple[Chem.Mol, ...]) -> Chem.Mol:
-    neutral = [_UNCHARGER.uncharge(part) for part in parts]
-    names = [Chem.MolToSmiles(part, isomericSmiles=False) for part in neutral]
-    ions = {name for name, part in zip(names, parts, strict=True) if Chem.GetFormalCharge(part)}
-    kept = dict(zip(names, neutral, strict=True))
-    has_base = any(_is_organic(part) and part.HasSubstructMatch(_HALF_SALT) for part in neutral)
-    spare = [name for name in kept if name in ions and not _is_organic(kept[name])]
-    if has_base:
-        spare += [name for name in kept if name in _MINERAL_ACIDS | _SALT_FORMERS]
-    if spare:  # water beside a salt is a hydrate; beside a plain compound it is a solution
-        kept = {name: part for name, part in kept.items() if name not in (*spare, _WATER)}
-    if not kept:
+    """Return the acid of a metal or ammonium salt, or the base of any other."""
+    neutral = {part: _UNCHARGER.uncharge(part) for part in parts}
+    names = {part: Chem.MolToSmiles(neutral[part], isomericSmiles=False) for part in parts}
+    spare = metals = [
+        part
+        for part in parts
+        if Chem.GetFormalCharge(part) > 0
+        and (names[part] == "N" or not (_is_organic(part) or basic_nitrogens(neutral[part])))
+    ]
+    if not metals and any(Chem.GetFormalCharge(p) > 0 or basic_nitrogens(p) for p in parts):
+        spare = [p for p in parts if Chem.GetFormalCharge(p) < 0 or names[p] in _SALT_FORMERS]
+    # Water beside a salt is a hydrate; beside a plain compound it is a solution.
+    kept = [neutral[p] for p in parts if p not in spare and not (spare and names[p] == "O")]
+    if not kept or (metals and not any(map(_is_organic, kept))):
         raise InputError("an inorganic salt")
-    isomers = {Chem.MolToSmiles(p) for name, p in zip(names, neutral, strict=True) if name in kept}
-    if len(isomers) > 1:
-        listed = ", ".join(sorted(isomers))
-        raise InputError(f"a mixture of {listed}: predictions are for pure compounds")
-    return next(iter(kept.values()))
+    if len(compounds := sorted(set(map(Chem.MolToSmiles, kept)))) > 1:
+        raise InputError(f"a mixture of {', '.join(compounds)}: predictions are for pure compounds")
+    return kept[0]
 
 
 def _is_organic(mol: Chem.Mol) -> bool:

@@ -36,6 +36,7 @@ def suggest(
     from qmolprop.workflows import suggest as workflow
 
     check_output(input_path, output)
+    check_output(known, output)
     pool = next(options.input_chunks(molecules, input_path, smiles_column, workflow.MAX_POOL + 1))
     with progress.show(), on_cluster(scheduler):
         table = workflow.suggest(
@@ -73,7 +74,6 @@ def compute(
 ) -> None:
     """Compute BDEs at 298 K by quantum chemistry. Run it again to resume."""
     from qmolprop.workflows.compute import compute_bde
-    from qmolprop.workflows.streaming import check_no_errors
 
     def announce(count: int, seconds: float) -> None:
         if estimate or seconds > _LONG_SECONDS:
@@ -91,10 +91,9 @@ def compute(
             basis=basis,
             cache=cache,
             smiles_column=smiles_column,
+            strict=strict,
             announce=announce,
         )
-    if strict:
-        check_no_errors(table)
     _write(table, output)
     note_failures(int((table["error"] != "").sum()))
 

@@ -47,7 +47,10 @@ def emit(
                 print_readably(table)
             return
         with progress.show():
-            note_failures(write_results(work, chunks, output, jobs, number_format))
+            failed = write_results(
+                work, chunks, output, jobs, number_format, keep_partial=not strict
+            )
+    note_failures(failed)
 
 
 def note_failures(count: int) -> None:

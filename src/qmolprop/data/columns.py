@@ -11,6 +11,13 @@ from qmolprop.errors import InputError
 TEMPERATURE = "temperature_K"
 ROOM_TEMPERATURE_K = 298.15
 CELSIUS_ZERO_K = 273.15
+PROPERTIES = PKA, VISCOSITY, VAPOR_PRESSURE, BOILING_POINT, MELTING_POINT = (
+    "pka",
+    "viscosity_log10_cP",
+    "vapor_pressure_log10_mmHg",
+    "boiling_point_degC",
+    "melting_point_degC",
+)
 
 _MISSING = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _NAME_COLUMNS = (

@@ -17,7 +17,7 @@ SD_FILES = (".sdf", ".sd", ".mol")
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_FILES = (".parquet", ".pq")
 
-_FIELD = re.compile(r"^>[^<\n]*<(.+?)>.*\n((?:.+\n)*)", re.MULTILINE)
+_FIELD = re.compile(r"^>[^<\n]*<(.+?)>.*\n((?:(?!>.*<.+>).*\S.*\n)*)", re.MULTILINE)
 
 
 def sd_rows(open_text: Callable[[], io.TextIOBase]) -> Rows:
@@ -102,6 +102,8 @@ def _line(cells: list) -> str:
 def _text(value: object) -> str:
     if isinstance(value, float):  # spreadsheets hold whole numbers so too
         return "" if value != value else repr(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, datetime.date):
         return value.isoformat()
     return "" if value is None else str(value)

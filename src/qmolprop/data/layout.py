@@ -12,6 +12,7 @@ from qmolprop.errors import InputError
 
 Layout = tuple[int, str, list[str]]
 _SEPARATORS = ("\t", ",", ";", "|")
+_COMMAS_IN_A_NAME = re.compile(r"\s*[N\d]\S?(?:,[NO\d]\S?)+-\S*[a-z]{3}")  # N,N-di..., 1,3-di...
 
 
 def find_layout(head: list[str], smiles_column: str | None) -> Layout:
@@ -19,9 +20,7 @@ def find_layout(head: list[str], smiles_column: str | None) -> Layout:
     lines = [line for line in head if line.strip()]
     if not lines:
         raise InputError("it is empty.")
-    if (names := lines[0].split())[0].casefold() == "smiles" and (
-        [name.casefold() for name in names[1:]] in (["name"], ["id"])
-    ):
+    if names := _smi_header(lines):
         return head.index(lines[0]) + 1, " ", names
     headers = [found for mark in _SEPARATORS for found in _headers(head, mark, smiles_column)]
     if headers:
@@ -41,42 +40,61 @@ def list_entry(line: str, n_columns: int = 2) -> list[str]:
     return words if words and looks_like_smiles(words[0]) else [line.strip().strip('"')]
 
 
+def _smi_header(lines: list[str]) -> list[str]:
+    """Return the names in a first line such as `#smiles id`, with spaces alone between cells."""
+    names, below = lines[0].lstrip("# ").split(), "".join(lines[1:2]).split()
+    if any(mark in lines[0].strip() for mark in _SEPARATORS) or len(names) < 2:
+        return []
+    is_usual = names[1].casefold() in ("name", "id")
+    fits = len(below) >= len(names) and looks_like_smiles(below[0])
+    return names if names[0].casefold() == "smiles" and (is_usual or fits) else []
+
+
 def _without_smiles_header(head: list[str], lines: list[str]) -> Layout | None:
     entries = [list_entry(line) for line in lines]
     as_list = 0, " ", ["smiles", "name"][: max(map(len, entries))]
     splits = {mark: _record(lines, mark)[0] or [""] for mark in _SEPARATORS}
     separator = max(splits, key=lambda mark: (_is_smiles(splits[mark][0]), len(splits[mark])))
     cells = splits[separator]
+    as_table = 0, separator, _named(["smiles"] + [""] * (len(cells) - 1))
+    if separator == "," and _COMMAS_IN_A_NAME.match(lines[0]):
+        return as_list
     if len(cells) > 1 and _is_smiles(cells[0]):
-        if cells[0] == "N" and is_known_name(entries[0][0]):  # N,N-dimethyl...
-            return as_list
-        return 0, separator, _named(["smiles"] + [""] * (len(cells) - 1))
+        return as_table
     if _is_smiles(entries[0][0]):
         return as_list
     headers = [found for mark in _SEPARATORS for found in _name_headers(head, mark)]
     if headers:
         return max(headers, key=lambda found: (len(found[2]), -found[0]))
+    if len(cells) > 1 and is_known_name(cells[0]):
+        return as_table
     # In a plain list, a first line that is no molecule still gets its row and its reason.
-    is_plain = len(cells) == len(lines[0].split()) == 1
-    candidates = [entry[0] for entry in (entries if is_plain else entries[:1])]
-    if any(map(_is_smiles, candidates)) or any(map(is_known_name, candidates)):
-        return as_list
-    return None
+    molecules = sum(is_molecule(entry[0]) for entry in entries)
+    return as_list if molecules >= (1 if len(cells) == 1 else len(entries) / 2) else None
 
 
 def _name_headers(head: list[str], separator: str) -> Iterator[Layout]:
-    """Yield each line that heads a column of names, unless SMILES stand under another heading."""
+    """Yield the line that heads a column of names, unless SMILES stand under another heading."""
     for number in range(len(head)):
         cells, length = _record(head[number:], separator)
-        if any(map(name_rank, cells)):
+        is_header = any(map(name_rank, cells))
+        if (number or not is_header) and any(is_molecule(c) for c in cells if len(c) > 1):
+            return  # the data has begun: "amine" or "solvent" is now a value
+        if is_header:
             rows = filter(any, csv.reader(head[number + length :], delimiter=separator))
             others = [
-                [cell for cell in column if cell.strip()]
+                [len(cell) > 2 and _is_smiles(cell) for cell in column if cell.strip()]
                 for title, *column in zip(cells, *rows, strict=False)
                 if not name_rank(title)
             ]
-            if not any(column and all(map(_is_smiles, column)) for column in others):
+            if not any(column and sum(column) >= len(column) / 2 for column in others):
                 yield number + length, separator, _named(cells)
+            return
+
+
+def is_molecule(text: str) -> bool:
+    """Say whether a cell is a valid SMILES or a known name."""
+    return _is_smiles(text) or is_known_name(text)
 
 
 def _headers(head: list[str], separator: str, smiles_column: str | None) -> Iterator[tuple]:

@@ -9,14 +9,12 @@ from qmolprop.chem.amines import basic_nitrogens
 from qmolprop.chem.molecules import parse
 from qmolprop.chem.standardise import standardise
 from qmolprop.data import downloads, properties
-from qmolprop.data.columns import ROOM_TEMPERATURE_K, TEMPERATURE
+from qmolprop.data.columns import MELTING_POINT, PKA, ROOM_TEMPERATURE_K, TEMPERATURE, VISCOSITY
 from qmolprop.data.curation import Curated
 from qmolprop.data.measurements import finish
 from qmolprop.errors import InputError
 
-PKA, ACID_PKA = "pka", "acid_pka"
-VISCOSITY, VAPOR_PRESSURE = "viscosity_log10_cP", "vapor_pressure_log10_mmHg"
-BOILING_POINT, MELTING_POINT = "boiling_point_degC", "melting_point_degC"
+ACID_PKA = "acid_pka"
 
 _PROTONATED = Chem.MolFromSmarts("[#7+;!H0]")
 _STRONG_ACID = Chem.MolFromSmarts("[OH;$(O[C,P]=O),$(OS(=O)=O)]")

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from qmolprop.data import formats
+from qmolprop.data import columns, formats
 from qmolprop.data.formats import Rows
-from qmolprop.data.layout import find_layout, list_entry
+from qmolprop.data.layout import find_layout, is_molecule, list_entry
 from qmolprop.errors import InputError
 
 _HEAD_LINES = 50
@@ -72,8 +72,10 @@ def _only_sheet(sheets: dict[str, list[str]], smiles_column: str | None) -> list
     tables = []
     for name, lines in sheets.items():
         with suppress(InputError):
-            start, *_ = find_layout(lines[:_HEAD_LINES], smiles_column)
-            tables += [name] * (start < len(lines))
+            (_, header), *rows = _text_rows(lines[:_HEAD_LINES], smiles_column)
+            table = pd.DataFrame([cells for _, cells in rows], columns=header)
+            cells = table[columns.smiles_column(table, smiles_column)]
+            tables += [name] * any(map(is_molecule, cells))
     if len(tables) > 1:
         raise InputError(
             f"the sheets {', '.join(map(repr, tables))} all hold molecules. "

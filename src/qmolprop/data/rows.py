@@ -17,7 +17,9 @@ from qmolprop.data import columns
 from qmolprop.errors import InputError
 
 _LOWEST_PLAUSIBLE_K, _HIGHEST_K = 150, 1000
-_OTHER_TEMPERATURE = re.compile("t(?:emp|emperature)?(?:k|kelvin|c|degc|celsius)|temp|temperature")
+_OTHER_TEMPERATURE = re.compile(
+    "t(?:emp|emperature)?(?:k|kelvin|c|degc|celsius)|t|temp|temperature"
+)
 _BOND_TYPE = re.compile("[a-z]{1,2}-[a-z]{1,2}")
 
 
@@ -93,7 +95,10 @@ def check_no_other_temperature(table: pd.DataFrame) -> None:
 
 def _implausible(kelvin: pd.Series) -> pd.Series:
     low = f"{kelvin.name} is under {_LOWEST_PLAUSIBLE_K}: it looks like Celsius, and must be kelvin"
-    return _where(kelvin < _LOWEST_PLAUSIBLE_K, low)
+    is_low = kelvin < _LOWEST_PLAUSIBLE_K
+    if is_low.sum() > kelvin.count() / 2:  # then its 160 is Celsius too
+        return _where(kelvin.notna(), low.replace("is under", "is mostly under"))
+    return _where(is_low, low)
 
 
 def _check(text: str, names: bool) -> tuple[str, str, str]:

@@ -61,14 +61,14 @@ def csv_text(table: pd.DataFrame, header: bool = True, number_format: str = "%.7
     return text.getvalue()
 
 
-def write_text(pieces: Iterable[str], path: Path | None) -> None:
+def write_text(pieces: Iterable[str], path: Path | None, *, keep_partial: bool = False) -> None:
     """Write UTF-8 to standard output, or to a file that appears only when it is whole."""
     if path is None:
         sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
         sys.stdout.flush()
         return
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with replacing(path) as scratch, opener(scratch, "wb") as file:
+    with replacing(path, keep_partial=keep_partial) as scratch, opener(scratch, "wb") as file:
         file.writelines(piece.encode() for piece in pieces)
 
 

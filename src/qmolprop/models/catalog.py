@@ -106,6 +106,12 @@ class Recipe:
         }
 
     @property
+    def knows_bond_table(self) -> bool:
+        """Whether it starts from the shipped bond model, which has seen the public bond table."""
+        fine_tunes = self.model == "bondnet" and self.settings.get("strategy") == "finetune"
+        return fine_tunes or self.model == "auto" or self.baseline == "shipped"
+
+    @property
     def is_papers(self) -> bool:
         """Whether this follows a paper's recipe and not our defaults."""
         return (self._preset() | self.settings).get("recipe") == "paper"

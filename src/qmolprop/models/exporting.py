@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from qmolprop.errors import InputError
 from qmolprop.models.bond_predictor import BondPredictor
+from qmolprop.models.delta import Delta
 from qmolprop.models.hybrid import Hybrid
 from qmolprop.models.multiple_kernels import MKL
 from qmolprop.models.predictor import Predictor
@@ -90,6 +91,8 @@ def _circuits(model: Any, name: str) -> Named:
         case MKL() if hasattr(model, "support_"):
             circuit = FEATURE_MAPS["zz"](model.n_qubits_, 1, model.entanglement)
             yield name, ExportedCircuit(circuit, np.empty(0), {})
+        case Delta() if hasattr(model, "estimator_"):
+            yield from _circuits(model.estimator_, f"{name}-correction")
         case QuantumHead():
             yield name, _head(model)
         case Hybrid() if hasattr(model, "network_") and model.head != "classical":

@@ -16,6 +16,7 @@ from qmolprop.chem.fingerprints import FINGERPRINTS
 from qmolprop.chem.graphs import GraphRows, build_graphs
 from qmolprop.chem.standardise import RULE
 from qmolprop.data.columns import CELSIUS_ZERO_K, ROOM_TEMPERATURE_K
+from qmolprop.errors import check_choice
 from qmolprop.models import storage
 from qmolprop.models.domain import Domain
 from qmolprop.models.head_settings import SHIPPED, head_setting
@@ -24,13 +25,6 @@ from qmolprop.nn.heads import set_noise
 from qmolprop.nn.laws import LOG_ATMOSPHERE_MMHG, physical_properties
 from qmolprop.nn.training import predict
 
-TARGETS = (
-    "pka",
-    "viscosity_log10_cP",
-    "vapor_pressure_log10_mmHg",
-    "boiling_point_degC",
-    "melting_point_degC",
-)
 VISCOSITY_RANGE_K = (288.0, 328.15)  # that of the measurements, and 5 K more
 # Beyond it nothing was calibrated, so the interval grows by this share of the predicted change.
 _EXTRAPOLATION_SHARE = 0.15
@@ -73,7 +67,7 @@ class Reading(NamedTuple):
 
 
 class Estimates(NamedTuple):
-    """`(rows, TARGETS)` values, half-widths of their 90% intervals, and flags."""
+    """`(rows, PROPERTIES)` values, half-widths of their 90% intervals, and flags."""
 
     values: NDArray[np.float64]
     half_widths: NDArray[np.float64]
@@ -90,6 +84,7 @@ class PropertyPredictor:
     standardisation: str = RULE
 
     def __post_init__(self) -> None:
+        check_choice("standardisation", self.standardisation, [RULE])
         self.setting = "default"
         self.network_: nn.ModuleList
         self.bulk_offset_: NDArray[np.float32]
@@ -97,9 +92,9 @@ class PropertyPredictor:
         self.projections_: list[NDArray[np.float32]]  # for each embedding, to a few components
         self.known_: list[NDArray[np.float16]]  # for each target, its molecules so projected
         self.domains_: list[Domain]
-        self.farthest_: NDArray[np.float64]  # (TARGETS,): from a known molecule, in domain
-        self.doubt_weights_: NDArray[np.float64]  # (TARGETS, doubts)
-        self.quantiles_: dict[str, NDArray[np.float64]]  # setting -> (TARGETS,)
+        self.farthest_: NDArray[np.float64]  # (PROPERTIES,): from a known molecule, in domain
+        self.doubt_weights_: NDArray[np.float64]  # (PROPERTIES, doubts)
+        self.quantiles_: dict[str, NDArray[np.float64]]  # setting -> (PROPERTIES,)
 
     def build(self) -> nn.ModuleList:
         """Return the two untrained ensembles."""
@@ -145,7 +140,7 @@ class PropertyPredictor:
 
     @torch.no_grad()
     def values(self, reading: Reading, molecule: NDArray, temperature_K: NDArray) -> NDArray:
-        """Return `(rows, TARGETS)` for each pair of a `molecule` in `reading` and a temperature."""
+        """Return `(rows, PROPERTIES)` for pairs of a `molecule` and a temperature."""
         pka, constants = reading.pka, reading.member_constants.mean(dim=1)
         if self.setting != "default":
             by_circuit, constants = (
@@ -156,7 +151,7 @@ class PropertyPredictor:
         return _values(pka[molecule], constants[molecule], torch.tensor(temperature_K))
 
     def distances(self, reading: Reading) -> NDArray[np.float64]:
-        """Return `(molecules, TARGETS)`: how far the nearest molecule with a measurement is."""
+        """Return `(molecules, PROPERTIES)`: how far the nearest molecule with a measurement is."""
         points = self.project(reading)
         nearest = [
             _nearest_distance(points[min(target, 1)], torch.tensor(known).float())
@@ -170,7 +165,7 @@ class PropertyPredictor:
         return [embedding @ torch.tensor(matrix) for embedding, matrix in pairs]
 
     def doubts(self, reading: Reading, molecule: NDArray, temperature_K: NDArray) -> NDArray:
-        """Return `(rows, TARGETS, 5)` non-negative terms, of which an interval is made.
+        """Return `(rows, PROPERTIES, 5)` non-negative terms, of which an interval is made.
 
         They are the distance to a known molecule, the members' disagreement, the excess size, how
         extreme the value is, and 1.

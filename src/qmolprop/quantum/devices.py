@@ -1,8 +1,7 @@
 """Running fitted models' circuits somewhere other than the exact simulator, with mitigation."""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,17 @@ from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.noise import NoiseModel
 
 METHODS = ("readout", "zne", "pec")
+
+
+class Job(NamedTuple):
+    """A circuit with features and weights for each row. Each two-qubit gate runs `factor` times."""
+
+    circuit: Circuit
+    labels: list[str]
+    x: NDArray
+    w: NDArray
+    shots: int | None
+    factor: int = 1
 
 
 class Device:
@@ -53,10 +63,8 @@ class Device:
     def __exit__(self, *_: object) -> None:
         ACTIVE.reset(self._tokens.pop())
 
-    def measure(
-        self, circuit: Circuit, labels: list[str], x: NDArray, w: NDArray, shots: int | None
-    ) -> NDArray:
-        """Return raw `(rows, labels)` expectations, for each row of features and weights."""
+    def measure(self, job: Job) -> NDArray:
+        """Return raw `(rows, labels)` expectations."""
         raise NotImplementedError
 
     def zero_probabilities(self, circuit: Circuit, x: NDArray) -> NDArray:
@@ -65,16 +73,18 @@ class Device:
 
     def expectations(self, circuit: Circuit, labels: list[str], x: NDArray, w: NDArray) -> NDArray:
         """Return mitigated `(rows, labels)` expectations at one set of weights."""
-        weights = np.broadcast_to(w, (len(x), len(w)))
-        if "pec" in self.mitigation:
-            assert self.noise is not None
-            count = min(self.pec_samples, self.shots or self.pec_samples)
-            run = partial(self._corrected, labels, self.shots and self.shots // count)
-            return mitigation.cancel_errors(run, circuit, x, weights, self.noise, count, self.rng)
-        run = partial(self._corrected, labels, self.shots)
+        job = Job(circuit, labels, x, np.broadcast_to(w, (len(x), len(w))), self.shots)
         if "zne" in self.mitigation:
-            return mitigation.extrapolate(run, circuit, x, weights)
-        return run(circuit, x, weights)
+            return mitigation.extrapolate(lambda k: self._corrected(job._replace(factor=k)))
+        if "pec" not in self.mitigation:
+            return self._corrected(job)
+        assert self.noise is not None
+        count = min(self.pec_samples, self.shots or self.pec_samples)
+
+        def run(sampled: Circuit, x: NDArray, w: NDArray) -> NDArray:
+            return self._corrected(Job(sampled, labels, x, w, self.shots and self.shots // count))
+
+        return mitigation.cancel_errors(run, circuit, x, job.w, self.noise, count, self.rng)
 
     def overlaps(self, feature_map: Circuit, A: NDArray, B: NDArray | None) -> NDArray:
         """Return the fidelity kernel, by undoing one row's circuit after another's. Unmitigated."""
@@ -90,23 +100,19 @@ class Device:
         self.shots_used += len(i) * (self.shots or 0)
         return np.maximum(kernel, kernel.T) if B is None else kernel
 
-    def _corrected(
-        self, labels: list[str], shots: int | None, circuit: Circuit, x: NDArray, w: NDArray
-    ) -> NDArray:
+    def _corrected(self, job: Job) -> NDArray:
         if "readout" not in self.mitigation:
-            return self._counted(circuit, labels, x, w, shots)
-        parts = mitigation.sub_strings(labels)
-        raw, n = self._counted(circuit, parts, x, w, shots), circuit.n_qubits
+            return self._counted(job)
+        parts, n = mitigation.sub_strings(job.labels), job.circuit.n_qubits
+        raw = dict(zip(parts, self._counted(job._replace(labels=parts)).T, strict=True))
         if n not in self._readout:  # once, so it can afford many shots
-            run = partial(self._counted, shots=self.shots and 20 * self.shots)
-            self._readout[n] = mitigation.readout_response(run, n)
-        return mitigation.correct_readout(
-            dict(zip(parts, raw.T, strict=True)), labels, self._readout[n]
-        )
+            shots = self.shots and 20 * self.shots
+            self._readout[n] = mitigation.readout_response(
+                lambda c, labels, x: self._counted(Job(c, labels, x, x[:, :0], shots)), n
+            )
+        return mitigation.correct_readout(raw, job.labels, self._readout[n])
 
-    def _counted(
-        self, circuit: Circuit, labels: list[str], x: NDArray, w: NDArray, shots: int | None
-    ) -> NDArray:
-        bases = {label.replace("I", "")[0] for label in labels}  # our strings use one letter each
-        self.shots_used += len(x) * len(bases) * (shots or 0)
-        return self.measure(circuit, labels, x, w, shots)
+    def _counted(self, job: Job) -> NDArray:
+        bases = {label.replace("I", "")[:1] for label in job.labels}  # ours use one letter each
+        self.shots_used += len(job.x) * len(bases) * (job.shots or 0)
+        return self.measure(job)

@@ -1,6 +1,6 @@
 """Readout correction, zero-noise extrapolation, and probabilistic error cancellation.
 
-Each works on a `run(circuit, features, weights)` that gives `(rows, labels)` expectations.
+Each works on a `run`, which executes a circuit and gives `(rows, labels)` expectations.
 """
 
 import math
@@ -25,9 +25,9 @@ _TURNS = math.pi * np.array([[0, 0], [1, 1], [0, 1], [1, 0]])  # RZ and RY that 
 _MAX_STRING = 10
 
 
-def extrapolate(run: Run, circuit: Circuit, x: NDArray, w: NDArray) -> NDArray:
-    """Triple and quintuple each two-qubit gate, and so its noise; extrapolate to none."""
-    return np.add.reduce([c * run(_folded(circuit, k), x, w) for k, c in _RICHARDSON.items()])
+def extrapolate(run: Callable[[int], NDArray]) -> NDArray:
+    """Return the values at no noise, from `run(factor)` with each two-qubit gate so many times."""
+    return np.add.reduce([weight * run(factor) for factor, weight in _RICHARDSON.items()])
 
 
 def cancel_errors(
@@ -72,7 +72,7 @@ def readout_response(run: Callable[..., NDArray], n_qubits: int) -> NDArray:
     """Return `(2, qubits)` a and b in `measured Z = a Z + b`, from all zeros and all ones."""
     labels = [pauli(n_qubits, "Z", [qubit]) for qubit in range(n_qubits)]
     x = np.array([[0.0], [math.pi]]).repeat(n_qubits, axis=1)
-    zeros, ones = run(angle_encoding(n_qubits), labels, x, np.empty((2, 0)))
+    zeros, ones = run(angle_encoding(n_qubits), labels, x)
     return np.array([zeros - ones, zeros + ones]) / 2
 
 
@@ -99,10 +99,3 @@ def correct_readout(measured: dict[str, NDArray], labels: list[str], response: N
 
 def _parts(label: str) -> Iterator[str]:
     return map("".join, product(*(sorted({letter, "I"}) for letter in label)))
-
-
-def _folded(circuit: Circuit, factor: int) -> Circuit:
-    gates: list[Gate] = []
-    for gate in circuit.gates:
-        gates += [gate, *[gate.inverse(), gate] * (factor // 2 * (len(gate.qubits) - 1))]
-    return Circuit(circuit.n_qubits, tuple(gates))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qmolprop.errors import InputError
 from qmolprop.quantum.circuit import Circuit, Gate
-from qmolprop.quantum.devices import Device
+from qmolprop.quantum.devices import Device, Job
 from qmolprop.quantum.noise import Noise, noise_model
 from qmolprop.quantum.observables import frequencies, with_shot_noise
 
@@ -28,9 +28,12 @@ class NoisyDevice(Device):
         super().__init__(noise=noise_model(noise), **options)
         self._noise = noise_model(noise)
 
-    def measure(
-        self, circuit: Circuit, labels: list[str], x: NDArray, w: NDArray, shots: int | None
-    ) -> NDArray:
+    def measure(self, job: Job) -> NDArray:
+        circuit, labels, x, w, shots, factor = job
+        gates: list[Gate] = []
+        for gate in circuit.gates:
+            gates += [gate, *[gate.inverse(), gate] * (factor // 2 * (len(gate.qubits) - 1))]
+        circuit = Circuit(circuit.n_qubits, tuple(gates))
         places = [int("".join(str("IXYZ".index(p)) for p in label[::-1]), 4) for label in labels]
         values = self._read(circuit, x, w, places, [len(s.replace("I", "")) for s in labels])
         return with_shot_noise(torch.from_numpy(values), shots, self.rng).numpy()

@@ -9,18 +9,15 @@ from numpy.typing import NDArray
 
 from qmolprop.errors import InputError, require_extra
 from qmolprop.quantum.circuit import Circuit
-from qmolprop.quantum.devices import Device
+from qmolprop.quantum.devices import Device, Job
 from qmolprop.quantum.noise import NoiseModel
 
 _ROWS_PER_JOB = 2000
 _DEFAULT_KERNEL_SHOTS = 4096
 
 
-def to_qiskit(circuit: Circuit, weights: NDArray | None = None, *, barriers: bool = False) -> Any:
-    """Return a `QuantumCircuit` with the parameters `x[i]`, and `w[i]` unless `weights` are given.
-
-    `barriers` keep a transpiler from cancelling the repeated gates of error mitigation.
-    """
+def to_qiskit(circuit: Circuit, weights: NDArray | None = None) -> Any:
+    """Return a `QuantumCircuit` with the parameters `x[i]`, and without `weights`, `w[i]`."""
     require_extra("qiskit", "qiskit")
     from qiskit.circuit import ParameterVector, QuantumCircuit
 
@@ -29,8 +26,6 @@ def to_qiskit(circuit: Circuit, weights: NDArray | None = None, *, barriers: boo
     result = QuantumCircuit(circuit.n_qubits)
     for gate in circuit.gates:
         getattr(result, gate.name)(*([gate.angle.value(x, w)] if gate.angle else []), *gate.qubits)
-        if barriers and len(gate.qubits) == 2:
-            result.barrier(*gate.qubits)
     return result
 
 
@@ -52,20 +47,19 @@ class QiskitDevice(Device):
         self._compiled: dict[tuple[Circuit, bool], Any] = {}
         self._layouts: dict[int, list[int]] = {}
 
-    def measure(
-        self, circuit: Circuit, labels: list[str], x: NDArray, w: NDArray, shots: int | None
-    ) -> NDArray:
+    def measure(self, job: Job) -> NDArray:
         from qiskit.quantum_info import SparsePauliOp
 
         if self.estimator is None:
             raise InputError("This model reads expectation values: give an estimator.")
-        compiled = self._compile(circuit, measured=False)
+        circuit, labels, x, w, shots, factor = job
+        compiled = _folded(self._compile(circuit, measured=False), factor)
         observables = [[SparsePauliOp(label).apply_layout(compiled.layout)] for label in labels]
         jobs = [
             self.estimator.run([(compiled, observables, values)], precision=shots and shots**-0.5)
             for values in _bindings(compiled, x, w)
         ]
-        return np.vstack([job.result()[0].data.evs.T for job in jobs])
+        return np.vstack([each.result()[0].data.evs.T for each in jobs])
 
     def zero_probabilities(self, circuit: Circuit, x: NDArray) -> NDArray:
         if self.sampler is None:
@@ -80,13 +74,13 @@ class QiskitDevice(Device):
         from qiskit.transpiler import generate_preset_pass_manager
 
         if (circuit, measured) not in self._compiled:
-            compiled = to_qiskit(circuit, barriers="zne" in self.mitigation)
+            compiled = to_qiskit(circuit)
             if measured:
                 compiled.measure_all()
             if self.backend is not None:
                 if circuit.n_qubits > self.backend.num_qubits:
                     raise InputError(f"The back end has fewer than {circuit.n_qubits} qubits.")
-                # Later circuits keep the first one's qubits, which mitigation has to measure too.
+                # Readout is calibrated on the qubits where the first circuit ends.
                 layout = self._layouts.get(circuit.n_qubits)
                 compiled = generate_preset_pass_manager(
                     2, self.backend, initial_layout=layout, seed_transpiler=0
@@ -141,6 +135,17 @@ def _own_backend(primitive: Any) -> Any:
     """`BackendEstimatorV2` has its back end as a property, and IBM's primitives as a method."""
     backend = getattr(primitive, "backend", None)
     return backend() if callable(backend) else backend
+
+
+def _folded(compiled: Any, factor: int) -> Any:
+    """Repeat the gates after transpiling, so that none is cancelled and the routing's count too."""
+    folded = compiled.copy_empty_like()
+    for instruction in compiled.data:
+        folded.append(instruction)
+        for _ in range(factor // 2 * (len(instruction.qubits) == 2)):
+            folded.append(instruction.operation.inverse(), instruction.qubits)
+            folded.append(instruction)
+    return folded
 
 
 def _bindings(compiled: Any, x: NDArray, w: NDArray) -> list[NDArray]:

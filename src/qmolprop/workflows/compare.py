@@ -53,6 +53,7 @@ def compare(
     if not recipes:
         raise InputError("Name at least one model.")
     check_settings(list(recipes))
+    task.check_unseen(recipes)
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     labelled, pairs = _with_controls(recipes, controls, task.of_bonds)
@@ -60,6 +61,11 @@ def compare(
     fold_of_row, groups = _folds(task, split, n_folds, seed), molecule_groups(task.table)
     report = Report(f"Comparison on {task.name}")
     report.text(_protocol(task, split, fold_of_row, groups))
+    if task.of_bonds and any(recipe.knows_bond_table for recipe in recipes):
+        report.text(
+            "A model here starts from the shipped bond model. If these values come from the public "
+            "bond table or the other sets on its model card, it has seen them, and is flattered."
+        )
 
     everything = [
         Entry(label, "paper" if r.is_papers else "default", names, r.estimator(), features(names))

@@ -15,6 +15,7 @@ from qmolprop.data import columns
 from qmolprop.data.downloads import cache_dir
 from qmolprop.parallel import run_jobs
 from qmolprop.workflows.bond_lists import list_bonds
+from qmolprop.workflows.streaming import check_no_errors
 
 _SPECIES = ["molecule", "fragment1", "fragment2"]
 
@@ -27,6 +28,7 @@ def compute_bde(
     basis: str = Level.basis,
     cache: str | Path | None = None,
     smiles_column: str | None = None,
+    strict: bool = False,
     announce: Callable[[int, float], None] | None = None,
 ) -> pd.DataFrame:
     """Compute BDE = H(A) + H(B) - H(parent) at 298 K, in kcal/mol, by `xtb`, `dft` or `ccsd(t)`.
@@ -45,6 +47,8 @@ def compute_bde(
     reason = f"{level.method} takes up to {limit} heavy atoms"
     errors = np.where(too_large[listed.molecule], reason, bonds["error"]).astype(object)
 
+    if strict:
+        check_no_errors(bonds.assign(error=errors))
     wanted = np.flatnonzero(errors == "")
     reactions = [list(map(species.canonical, row)) for row in bonds[_SPECIES].to_numpy()[wanted]]
     records = _records({name for names in reactions for name in names}, level, folder, announce)
@@ -56,6 +60,8 @@ def compute_bde(
         if not failed:
             parent, *radicals = (part["energy"] + part["thermal"] for part in parts)
             energies[row] = (sum(radicals) - parent) * HARTREE_KCAL_MOL
+    if strict:
+        check_no_errors(bonds.assign(error=errors))
     return listed.with_results({"bde": energies, "level": str(level), "error": errors})
 
 

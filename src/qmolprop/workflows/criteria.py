@@ -10,17 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qmolprop.data.columns import PROPERTIES
 from qmolprop.errors import InputError, check_choice
 
 DEFAULT_FILE = Path(__file__).with_name("criteria.toml")
-PREDICTED = (
-    "pka",
-    "viscosity_log10_cP",
-    "vapor_pressure_log10_mmHg",
-    "boiling_point_degC",
-    "melting_point_degC",
-    "weakest_bond_kcal_mol",
-)
+PREDICTED = (*PROPERTIES, "weakest_bond_kcal_mol")
 EXACT = ("capacity_mol_per_mol", "capacity_mol_per_kg", "molar_mass", "nitrosamine_risk")
 _ROWS_PER_PASS = 256
 

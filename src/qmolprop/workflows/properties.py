@@ -112,7 +112,7 @@ def predict_rows(
     rows = pd.DataFrame(lines, columns=["molecule", "predicted_smiles", "note", "error"])
     molecule, mols = rows["molecule"].to_numpy(np.int64), [mol for _, mol in found.values()]
 
-    good, shape = molecule >= 0, (len(rows), len(model.TARGETS))
+    good, shape = molecule >= 0, (len(rows), len(columns.PROPERTIES))
     values, half_widths = np.full(shape, np.nan), np.full(shape, np.nan)
     in_domain, reading, sites = np.zeros(shape, dtype=bool), None, []
     if mols:
@@ -121,7 +121,7 @@ def predict_rows(
         values[good], half_widths[good], in_domain[good] = estimates
         sites = [_site(mol, atom) for mol, atom in zip(mols, reading.site.tolist(), strict=True)]
     results = {"predicted_smiles": rows["predicted_smiles"], TEMPERATURE: kelvin}
-    results |= interval_columns(model.TARGETS, values, half_widths, in_domain)
+    results |= interval_columns(columns.PROPERTIES, values, half_widths, in_domain)
     nitrogen, acid = np.array([*sites, ("", "")], dtype=object)[molecule].T
     phase = np.where(good, model.phases(values, kelvin), "")
     notes = _joined(

@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 
 from qmolprop.chem.amines import amines
 from qmolprop.chem.molecules import parse
-from qmolprop.data.columns import TEMPERATURE
+from qmolprop.data.columns import PROPERTIES, TEMPERATURE
 from qmolprop.data.splits import fixed_folds
 from qmolprop.models.head_settings import SETTINGS
 from qmolprop.models.intervals import conformal_quantile, doubt_weights
-from qmolprop.models.property_predictor import TARGETS, PropertyPredictor, Reading
+from qmolprop.models.property_predictor import PropertyPredictor, Reading
 
 _IN_DOMAIN_SHARE = 0.98
 _LARGE = 20  # heavy atoms
@@ -19,7 +19,7 @@ _LARGE = 20  # heavy atoms
 def calibrate(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -> None:
     """Set the intervals of every head and device, from molecules that were not trained on."""
     doubts = predictor.doubts(reading, *_conditions(table))
-    known = table[list(TARGETS)].notna().to_numpy().T
+    known = table[list(PROPERTIES)].notna().to_numpy().T
     predictor.farthest_ = np.array(
         [np.quantile(doubts[rows, n, 0], _IN_DOMAIN_SHARE) for n, rows in enumerate(known)]
     )
@@ -51,7 +51,7 @@ def score(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -
     lines = []
     for variant in (predictor.using(*setting) for setting in SETTINGS):
         errors = np.abs(_errors(variant, reading, table))
-        for n, target in enumerate(TARGETS):
+        for n, target in enumerate(PROPERTIES):
             known, half_widths = table[target].notna().to_numpy(), np.zeros(len(table))
             for number in np.unique(fold):
                 fit = known & (fold != number)
@@ -81,7 +81,7 @@ def _conditions(table: pd.DataFrame) -> tuple[NDArray, NDArray]:
 
 
 def _errors(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -> NDArray:
-    return predictor.values(reading, *_conditions(table)) - table[list(TARGETS)].to_numpy()
+    return predictor.values(reading, *_conditions(table)) - table[list(PROPERTIES)].to_numpy()
 
 
 def _weights(doubts: NDArray, errors: NDArray) -> NDArray:

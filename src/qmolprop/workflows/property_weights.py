@@ -17,7 +17,7 @@ from torch import nn
 
 from qmolprop.chem.graphs import GraphRows
 from qmolprop.chem.molecules import parse
-from qmolprop.data.columns import ROOM_TEMPERATURE_K, TEMPERATURE
+from qmolprop.data.columns import PROPERTIES, ROOM_TEMPERATURE_K, TEMPERATURE
 from qmolprop.data.property_corpus import ACID_PKA, physical_corpus, pka_corpus
 from qmolprop.data.splits import fixed_folds
 from qmolprop.data.writing import write_csv
@@ -25,7 +25,7 @@ from qmolprop.models import storage
 from qmolprop.models.bond_predictor import shipped_bond_predictor
 from qmolprop.models.checkpoints import Checkpoint
 from qmolprop.models.domain import Domain
-from qmolprop.models.property_predictor import TARGETS, Molecules, PropertyPredictor, Reading
+from qmolprop.models.property_predictor import Molecules, PropertyPredictor, Reading
 from qmolprop.nn import property_networks as networks
 from qmolprop.nn.training import Schedule, train
 from qmolprop.parallel import run_jobs
@@ -82,7 +82,7 @@ def rebuild_property_model(
     lessons = _basicity(corpus, molecules), _physical(corpus, predictor.scaled(molecules.rows))
     # Melting points outnumber all else fourfold, so a molecule with another value counts double.
     seen = ~corpus["held_out"].to_numpy()
-    has_other = corpus[list(TARGETS[1:4])].notna().any(axis=1)
+    has_other = corpus[list(PROPERTIES[1:4])].notna().any(axis=1)
     weight = 1 + has_other.groupby(corpus["molecule"]).transform("any").to_numpy()
 
     def run(repeats: NDArray, share: float, rate: float) -> Reading:
@@ -139,14 +139,14 @@ def _basicity(corpus: pd.DataFrame, molecules: Molecules) -> Lessons:
 
 
 def _physical(corpus: pd.DataFrame, scaled: GraphRows) -> Lessons:
-    table = corpus.dropna(how="all", subset=list(TARGETS[1:]))
+    table = corpus.dropna(how="all", subset=list(PROPERTIES[1:]))
     rows = scaled[table["molecule"].to_numpy()]
     descriptors = np.column_stack([rows.descriptors, table[TEMPERATURE]]).astype(np.float32)
     return Lessons(replace(rows, descriptors=descriptors), _in_units(table), table.index.to_numpy())
 
 
 def _in_units(table: pd.DataFrame) -> NDArray[np.float32]:
-    return (table[list(TARGETS[1:])] / networks.PHYSICAL_UNITS).to_numpy(np.float32)
+    return (table[list(PROPERTIES[1:])] / networks.PHYSICAL_UNITS).to_numpy(np.float32)
 
 
 def _train(
@@ -180,7 +180,7 @@ def _fit_quantum_heads(
     predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame, seed: int
 ) -> None:
     """Train the quantum heads on the frozen embeddings, as the amine paper's HQFr."""
-    bases, others = table.dropna(subset="pka"), table.dropna(how="all", subset=list(TARGETS[1:]))
+    bases, others = table.dropna(subset="pka"), table.dropna(how="all", subset=list(PROPERTIES[1:]))
     pka = (bases[["pka"]].to_numpy(np.float32) - networks.USUAL_PKA) / networks.PKA_UNIT
     embedding = reading.embeddings[0].numpy()[bases["molecule"]]
     train(predictor.ensembles[0].quantum_heads, embedding, pka, _HEAD_SCHEDULE, seed=seed)
@@ -192,7 +192,7 @@ def _fit_quantum_heads(
 
 def _remember(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -> None:
     """Store what the measured molecules are like."""
-    measured = [table.loc[table[target].notna(), "molecule"].unique() for target in TARGETS]
+    measured = [table.loc[table[target].notna(), "molecule"].unique() for target in PROPERTIES]
     predictor.projections_ = []
     for embedding, chosen in zip(reading.embeddings, (measured[0], measured[-1]), strict=True):
         variances, vectors = np.linalg.eigh(np.cov(embedding.numpy()[chosen].T))

@@ -69,6 +69,8 @@ def write_results(
     path: Path | None,
     n_jobs: int | None,
     number_format: str,
+    *,
+    keep_partial: bool = True,
 ) -> int:
     """Write each chunk's results as one CSV; return how many rows have an `error`."""
     failed = 0
@@ -80,7 +82,7 @@ def write_results(
             failed += errors
             yield body if number else header + body
 
-    write_text(pieces(), path)
+    write_text(pieces(), path, keep_partial=keep_partial)
     return failed
 
 

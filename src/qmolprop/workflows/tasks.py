@@ -15,6 +15,7 @@ from qmolprop.data.reading import read_table
 from qmolprop.data.registry import DATASETS, load_dataset
 from qmolprop.data.rows import check_rows
 from qmolprop.errors import InputError
+from qmolprop.models.catalog import Recipe
 
 _MAX_LISTED_ROWS = 200
 _RESERVED = ("smiles", "bond_index", "bond_type", "error", "skeleton", "given_fold", "taken_as")
@@ -44,6 +45,14 @@ class Task:
             if self.table[TEMPERATURE].nunique() == 1
             else None
         )
+
+    def check_unseen(self, recipes: Sequence[Recipe]) -> None:
+        """Raise `InputError` if a recipe would be scored on labels that it starts out knowing."""
+        if self.name == "bde" and any(recipe.knows_bond_table for recipe in recipes):
+            raise InputError(
+                "That starts from the shipped bond model, which was trained on this data set, so "
+                "no error measured on it would be honest. Use bondnet from scratch."
+            )
 
     def sample(self, n_molecules: int | None, seed: int) -> Self:
         """Return the task with all rows of at most that many molecules."""

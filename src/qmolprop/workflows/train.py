@@ -28,6 +28,7 @@ def train(task: Task, recipe: Recipe, folder: str | Path, *, overwrite: bool = F
     folder = Path(folder)
     storage.check_vacant(folder, overwrite)
     check_settings([recipe])
+    task.check_unseen([recipe])
     folder.mkdir(parents=True, exist_ok=True)
     featurizer = Featurizer(recipe.feature_names(task.of_bonds), task.descriptors)
     graphs = graph_rows(task.table)
