@@ -92,6 +92,8 @@ class PropertyPredictor:
         self.projections_: list[NDArray[np.float32]]  # for each embedding, to a few components
         self.known_: list[NDArray[np.float16]]  # for each target, its molecules so projected
         self.domains_: list[Domain]
+        # Nothing calibrates a measured molecule's own distance of 0, so it counts as this.
+        self.nearest_: NDArray[np.float64]
         self.farthest_: NDArray[np.float64]  # (PROPERTIES,): from a known molecule, in domain
         self.doubt_weights_: NDArray[np.float64]  # (PROPERTIES, doubts)
         self.quantiles_: dict[str, NDArray[np.float64]]  # setting -> (PROPERTIES,)
@@ -165,10 +167,10 @@ class PropertyPredictor:
         return [embedding @ torch.tensor(matrix) for embedding, matrix in pairs]
 
     def doubts(self, reading: Reading, molecule: NDArray, temperature_K: NDArray) -> NDArray:
-        """Return `(rows, PROPERTIES, 5)` non-negative terms, of which an interval is made.
+        """Return `(rows, PROPERTIES, 6)` non-negative terms, of which an interval is made.
 
         They are the distance to a known molecule, the members' disagreement, the excess size, how
-        extreme the value is, and 1.
+        extreme the value is, whether the molecule is a base, and 1.
         """
         physical = physical_properties(
             reading.member_constants[molecule].double(), torch.tensor(temperature_K)[:, None]
@@ -186,10 +188,11 @@ class PropertyPredictor:
             (melting - 50).clip(min=0) / 100,
         ]
         terms = (
-            self.distances(reading)[molecule],
+            self.distances(reading)[molecule].clip(min=self.nearest_),
             disagreement,
             np.log(sizes / _USUAL_SIZE).clip(min=0),
             np.column_stack(extremes),
+            reading.site[molecule, None] >= 0,
             1.0,
         )
         return np.stack(np.broadcast_arrays(*terms), axis=-1)

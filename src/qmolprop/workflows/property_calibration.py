@@ -12,17 +12,18 @@ from qmolprop.models.head_settings import SETTINGS
 from qmolprop.models.intervals import conformal_quantile, doubt_weights
 from qmolprop.models.property_predictor import PropertyPredictor, Reading
 
-_IN_DOMAIN_SHARE = 0.98
+_USUAL_DISTANCES = (0.33, 0.98)  # quantiles
 _LARGE = 20  # heavy atoms
 
 
 def calibrate(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -> None:
     """Set the intervals of every head and device, from molecules that were not trained on."""
-    doubts = predictor.doubts(reading, *_conditions(table))
     known = table[list(PROPERTIES)].notna().to_numpy().T
-    predictor.farthest_ = np.array(
-        [np.quantile(doubts[rows, n, 0], _IN_DOMAIN_SHARE) for n, rows in enumerate(known)]
+    distances = predictor.distances(reading)[table["molecule"]]
+    predictor.nearest_, predictor.farthest_ = np.transpose(
+        [np.quantile(distances[rows, n], _USUAL_DISTANCES) for n, rows in enumerate(known)]
     )
+    doubts = predictor.doubts(reading, *_conditions(table))
     errors = np.abs(_errors(predictor, reading, table))
     predictor.doubt_weights_ = np.array(
         [_weights(doubts[rows, n], errors[rows, n]) for n, rows in enumerate(known)]
