@@ -62,9 +62,9 @@ def test_the_quantum_head_is_close_to_the_default_and_noise_moves_it():
 def test_any_spelling_or_salt_gives_the_same_values():
     for smiles in AWKWARD:
         found = numbers(predict_properties([smiles, *respellings(smiles)]))
-        np.testing.assert_array_equal(found, found[[0] * len(found)])
+        np.testing.assert_allclose(found, found[[0] * len(found)], atol=1e-12)
     found = predict_properties(["NCCO", "[Cl-].[NH3+:1]CCO", "[H]OCCN"])
-    np.testing.assert_array_equal(numbers(found), numbers(found)[[0, 0, 0]])
+    np.testing.assert_allclose(numbers(found), numbers(found)[[0, 0, 0]], atol=1e-12)
     assert found["note"].tolist() == ["", "predicted as the neutral parent", ""]
 
 

@@ -87,7 +87,8 @@ class DensityFunctional:
         return float(field.e_tot), field.nuc_grad_method().kernel()
 
     def hessian(self, positions: NDArray) -> NDArray:
-        blocks = self.solve(positions).Hessian().kernel()
+        # PySCF's default of 1e-8 takes several times as long, for thousandths of a kcal/mol.
+        blocks = self.solve(positions).set(conv_tol_cpscf=1e-4).Hessian().kernel()
         return blocks.transpose(0, 2, 1, 3).reshape(positions.size, -1)
 
 

@@ -21,7 +21,7 @@ from qmolprop.workflows.streaming import map_table
 if TYPE_CHECKING:
     from qmolprop.models.property_predictor import Reading
 
-CHUNK_ROWS = 500
+CHUNK_ROWS = 250
 _NO_BASE = "no pKa: no nitrogen can take a proton"
 
 
