@@ -4,8 +4,11 @@ import pytest
 
 from qmolprop.data import downloads, properties
 from qmolprop.data.bonds import curate_bonds, sample_by_class
-from qmolprop.data.curation import outliers
+from qmolprop.data.curation import Curated, outliers
 from qmolprop.data.grafts import graft_fluoroalkyls, graft_groups
+from qmolprop.data.measured_bonds import load_measured_bonds
+from qmolprop.data.measurements import finish
+from qmolprop.data.property_corpus import pka_corpus
 from tests.samples import bond_rows
 
 
@@ -88,3 +91,37 @@ def test_temperatures_come_out_in_kelvin_and_repeats_stay_apart(published):
     assert properties.load_vapor_pressure().table["temperature_K"].tolist() == [298.15, 323.15]
     published("CANON_SMILES,Temperature (K),log(Viscosity)\nOCC,300,0\nCC(O)CNCC(C)O,318,0.3\n")
     assert properties.load_viscosity().table["smiles"].tolist() == ["CCO"]
+
+
+def serve(monkeypatch, tmp_path, name, text):
+    (path := tmp_path / name).write_text(text)
+    monkeypatch.setattr(downloads.Source, "fetch", lambda self: path)
+
+
+def test_the_pka_corpus_takes_the_nitrogens_own_step(tmp_path, monkeypatch):
+    steps = {
+        "[NH3+]CC(=O)O>>[NH3+]CC(=O)[O-],NCC(=O)O": 2.3,
+        "[NH3+]CC(=O)[O-],NCC(=O)O>>NCC(=O)[O-]": 9.8,
+        "[NH3+]CC[NH3+]>>NCC[NH3+]": 6.9,
+        "NCC[NH3+]>>NCCN": 9.9,
+        "CC(=O)O>>CC(=O)[O-]": 4.8,
+        "CC(N)=[OH+],CC([NH3+])=O>>CC(N)=O": -0.5,
+    }
+    lines = "".join(f"{reaction}\t{value}\n" for reaction, value in steps.items())
+    serve(monkeypatch, tmp_path, "pka.tsv", f"SMILES\tTARGET\n{lines}")
+    table = pka_corpus().set_index("smiles")
+    assert table["pka"].dropna().to_dict() == {"NCC(=O)O": 9.8, "NCCN": 9.9}
+    assert table["acid_pka"].dropna().to_dict() == {"CC(=O)O": 4.8}
+
+
+def test_a_measured_bond_is_found_by_its_radicals(tmp_path, monkeypatch):
+    rows = "CCO,C[C]([H])O,[H],95\nCCO,[CH3],O[CH2],87\nC=C,[CH2],[CH2],174\n"
+    serve(monkeypatch, tmp_path, "bde.csv", f"Compound,Radical1,Radical2,BDE\n{rows}")
+    table = load_measured_bonds().table
+    assert table[["bond_index", "bde"]].to_numpy().tolist() == [[5, 95], [0, 87]]
+
+
+def test_a_stray_repeat_is_outvoted():
+    table = pd.DataFrame({"smiles": ["CCO", "OCC", "CCO", "CN", "CN"], "y": [1, 3, 90, 1, 90.0]})
+    kept = finish(Curated(table), "y", 10, outvote=True).table
+    assert kept[["smiles", "y"]].to_numpy().tolist() == [["CCO", 2]]

@@ -1,8 +1,10 @@
 import pandas as pd
 import pytest
 
+from qmolprop.data.curation import Curated
 from qmolprop.models import catalog
-from qmolprop.studies import amine_cells, amines, bde
+from qmolprop.studies import amine_cells, amines, bde, extensions
+from qmolprop.studies.replay import label_savings
 from qmolprop.workflows.tasks import table_task
 
 
@@ -52,3 +54,28 @@ def test_the_amine_study_on_a_made_up_table_continues_from_its_cells(
     pd.testing.assert_frame_equal(
         amines.reproduce_amines(tmp_path, budget, properties=["pka"]).metrics, first
     )
+
+
+def test_the_extensions_study_on_made_up_tables(bonds, tmp_path, monkeypatch):
+    table = bonds.rename(columns={"molecule": "smiles"})
+    small = table[table["smiles"].str.len() < 4]
+    whole = pd.concat([small.assign(set="train"), table[-50:].assign(set="test")])
+    monkeypatch.setattr(extensions, "load_bonds", lambda: Curated(whole))
+    monkeypatch.setattr(extensions, "load_measured_bonds", lambda: Curated(small))
+    budget = extensions.Budget(6, 2, epochs=1, pool=12, labels=(10, 20), seeds=1)
+    metrics = extensions.reproduce_extensions(tmp_path, budget).metrics.set_index("model")
+
+    assert metrics["featurising_ms"]["gbm + xtb"] > metrics["featurising_ms"]["gbm"]
+    assert pd.read_csv(tmp_path / "predictions.csv").groupby("model").size().nunique() == 1
+    assert len(pd.read_csv(tmp_path / "verdicts.csv")) == 9
+    measured = pd.read_csv(tmp_path / "measurements.csv", index_col="correction")
+    assert (measured.loc["svr"] < measured.loc["none"]).all()
+    curves = pd.read_csv(tmp_path / "replay.csv")
+    assert curves.groupby("labels")["mae"].nunique().tolist() == [1, 4]  # one start for all
+
+
+def test_the_share_of_labels_that_matches_random_choice():
+    errors = {"random": [4, 3, 2], "good": [4, 2, 1], "bad": [4, 3.5, 3]}
+    curves = pd.DataFrame(errors, [100, 200, 400]).stack().rename_axis(["labels", "strategy"])
+    shares = label_savings(curves.reset_index(name="mae").eval("rmse = mae"))["mae_label_share"]
+    assert shares.fillna(0).tolist() == pytest.approx([1, 0.5, 0])

@@ -1,7 +1,7 @@
 """The commands that predict: `predict`, `screen` and `bde`."""
 
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -124,5 +124,5 @@ def bde(
         if more:
             raise InputError(f"A drawing holds at most {workflow.MAX_DRAWN} molecules.")
         workflow.draw(work(first), draw)
-        chunks = chain([first])
+        chunks = iter([first])
     emit(work, chunks, output, printing.print_bonds, "%.3f", strict, jobs, scheduler)
