@@ -38,7 +38,7 @@ def calibrate(predictor: PropertyPredictor, reading: Reading, table: pd.DataFram
 
 
 def score(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -> pd.DataFrame:
-    """Return errors and coverage for all molecules, for amines and for large ones, by head.
+    """Return errors and coverage for all molecules, amines, large ones and novel ones, by head.
 
     These molecules calibrated the intervals, so each is covered by one made without its fold.
     """
@@ -59,6 +59,7 @@ def score(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -
                 spread = doubts[:, n] @ _weights(doubts[fit, n], errors[fit, n])
                 quantile = conformal_quantile(errors[fit, n] / spread[fit])
                 half_widths[fold == number] = quantile * spread[fold == number]
+            subsets["novel"] = doubts[:, n, 0] >= np.quantile(doubts[known, n, 0], 0.9)
             lines += [
                 {
                     "head": variant.setting,
