@@ -9,7 +9,6 @@ from qmolprop.errors import InputError
 
 BOHR_ANGSTROM = 0.529177210544
 HARTREE_KCAL_MOL = 627.509474
-_STEP_BOHR = 0.01
 _MAX_SPIN_SQUARED = 0.9  # a doublet has 0.75
 _MAX_REFERENCE_SPIN_SQUARED = 1.25  # coupled cluster removes a reference's first contaminant
 
@@ -58,10 +57,7 @@ class TightBinding:
         return float(result["energy"]), result["gradient"]
 
     def hessian(self, positions: NDArray) -> NDArray:
-        steps = _STEP_BOHR * np.eye(positions.size).reshape(-1, *positions.shape)
-        rows = [self.evaluate(positions + s)[1] - self.evaluate(positions - s)[1] for s in steps]
-        matrix = np.reshape(rows, (positions.size, -1)) / (2 * _STEP_BOHR)
-        return (matrix + matrix.T) / 2
+        return _differentiated(self, positions, step_bohr=0.01)
 
 
 class DensityFunctional:
@@ -87,8 +83,9 @@ class DensityFunctional:
         return float(field.e_tot), field.nuc_grad_method().kernel()
 
     def hessian(self, positions: NDArray) -> NDArray:
-        # PySCF's default of 1e-8 takes several times as long, for thousandths of a kcal/mol.
-        blocks = self.solve(positions).set(conv_tol_cpscf=1e-4).Hessian().kernel()
+        if self.numbers.sum() % 2:  # a radical's response equations can take very long to converge
+            return _differentiated(self, positions, step_bohr=0.03)
+        blocks = self.solve(positions).Hessian().kernel()
         return blocks.transpose(0, 2, 1, 3).reshape(positions.size, -1)
 
 
@@ -143,3 +140,21 @@ def converge(field: Any, guess: NDArray | None = None, max_spin_squared: float =
     if field.mol.spin and (spin_squared := field.spin_square()[0]) > max_spin_squared:
         raise CalculationError(f"heavy spin contamination: <S^2> is {spin_squared:.2f}, not 0.75")
     return field
+
+
+def internal_motions(masses: NDArray, positions: NDArray) -> NDArray:
+    """Return orthonormal mass-weighted motions that neither shift nor turn the molecule."""
+    centred = positions - np.average(positions, axis=0, weights=masses)
+    shifts = np.tile(np.eye(3), len(masses))
+    turns = np.cross(np.eye(3)[:, None], centred).reshape(3, -1)
+    _, sizes, basis = np.linalg.svd(np.vstack([shifts, turns]) * np.sqrt(masses).repeat(3))
+    return basis[(sizes > 0.01 * sizes[0]).sum() :]  # a linear molecule has one turn fewer
+
+
+def _differentiated(engine: Engine, positions: NDArray, step_bohr: float) -> NDArray:
+    """Return the Hessian from central differences of the gradient, along the internal motions."""
+    motions = internal_motions(np.ones(len(positions)), positions)
+    steps = step_bohr * motions.reshape(-1, *positions.shape)
+    rows = [engine.evaluate(positions + s)[1] - engine.evaluate(positions - s)[1] for s in steps]
+    matrix = np.reshape(rows, motions.shape) @ motions.T / (2 * step_bohr)
+    return motions.T @ (matrix + matrix.T) @ motions / 2

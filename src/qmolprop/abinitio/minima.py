@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 
-from qmolprop.abinitio.engines import BOHR_ANGSTROM, CalculationError, Engine
+from qmolprop.abinitio.engines import BOHR_ANGSTROM, CalculationError, Engine, internal_motions
 
 _KT = 298.15 * 3.166811563e-6
 _AMU, _WAVENUMBERS = 1822.888486, 219474.6314
@@ -43,7 +43,7 @@ def optimise(
             super().calculate(atoms, *arguments)
             energy, gradient = engine.evaluate(atoms.positions)
             # A DFT grid exerts a slight torque, which an optimiser would follow without end.
-            internal = _internal_motions(np.ones(len(atoms)), atoms.positions)
+            internal = internal_motions(np.ones(len(atoms)), atoms.positions)
             forces = -(internal @ gradient.ravel()) @ internal
             self.results = {"energy": energy, "forces": forces.reshape(-1, 3)}
 
@@ -87,7 +87,7 @@ def keeps_its_bonds(mol: Chem.Mol, positions: NDArray) -> bool:
 
 def vibrations(hessian: NDArray, masses: NDArray, positions: NDArray) -> tuple[NDArray, NDArray]:
     """Return rising wavenumbers in cm-1, negative if imaginary, and `(modes, atoms, 3)` motions."""
-    roots, internal = np.sqrt(masses * _AMU).repeat(3), _internal_motions(masses, positions)
+    roots, internal = np.sqrt(masses * _AMU).repeat(3), internal_motions(masses, positions)
     curvatures, modes = np.linalg.eigh(internal @ (hessian / np.outer(roots, roots)) @ internal.T)
     wavenumbers = np.sign(curvatures) * np.sqrt(np.abs(curvatures)) * _WAVENUMBERS
     return wavenumbers, (modes.T @ internal / roots).reshape(-1, *positions.shape)
@@ -98,12 +98,3 @@ def thermal_enthalpy(wavenumbers: NDArray, n_atoms: int) -> float:
     quanta = np.abs(wavenumbers).clip(min=1) / _WAVENUMBERS
     vibration = (quanta / 2 / np.tanh(quanta / (2 * _KT))).sum()
     return float(vibration + (3 * n_atoms - len(quanta)) * _KT / 2 + _KT)
-
-
-def _internal_motions(masses: NDArray, positions: NDArray) -> NDArray:
-    """Return orthonormal mass-weighted motions that neither shift nor turn the molecule."""
-    centred = positions - np.average(positions, axis=0, weights=masses)
-    shifts = np.tile(np.eye(3), len(masses))
-    turns = np.cross(np.eye(3)[:, None], centred).reshape(3, -1)
-    _, sizes, basis = np.linalg.svd(np.vstack([shifts, turns]) * np.sqrt(masses).repeat(3))
-    return basis[(sizes > 0.01 * sizes[0]).sum() :]  # a linear molecule has one turn fewer
