@@ -8,7 +8,7 @@ import sys
 from qmolprop import compute_bde
 from qmolprop.data.bonds import load_bonds
 
-MOLECULES = ["CO", "C", "N", "O", "C=O", "C#N", "CF"]
+MOLECULES = ["CO", "C", "N", "O"]
 
 
 def main(*methods):

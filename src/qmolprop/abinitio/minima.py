@@ -48,10 +48,9 @@ def optimise(
             self.results = {"energy": energy, "forces": forces.reshape(-1, 3)}
 
     atoms = Atoms(positions=positions, calculator=Adapter())
-    search = BFGS(atoms, logfile=None, maxstep=0.3, alpha=0.4)
-    if hessian is not None:
-        curvatures, modes = np.linalg.eigh(hessian)
-        search.H0 = modes * curvatures.clip(min=_SOFTEST_CURVATURE) @ modes.T
+    search = BFGS(atoms, logfile=None, maxstep=0.3)
+    curvatures, modes = np.linalg.eigh(_springs(positions) if hessian is None else hessian)
+    search.H0 = modes * curvatures.clip(min=_SOFTEST_CURVATURE) @ modes.T
     if not search.run(fmax=_MAX_FORCE, steps=_MAX_STEPS):
         raise CalculationError(f"the geometry did not converge in {_MAX_STEPS} steps")
     return atoms.get_potential_energy(), atoms.positions
@@ -98,3 +97,14 @@ def thermal_enthalpy(wavenumbers: NDArray, n_atoms: int) -> float:
     quanta = np.abs(wavenumbers).clip(min=1) / _WAVENUMBERS
     vibration = (quanta / 2 / np.tanh(quanta / (2 * _KT))).sum()
     return float(vibration + (3 * n_atoms - len(quanta)) * _KT / 2 + _KT)
+
+
+def _springs(positions: NDArray) -> NDArray:
+    """Guess the Hessian: a spring between each pair of atoms, the stiffer the shorter it is."""
+    offsets = positions[:, None] - positions
+    lengths = np.linalg.norm(offsets, axis=2) + np.eye(len(positions))
+    stiffness = np.minimum(0.4, 0.35 * np.exp(1.3 * (2.8 - lengths))) / lengths**2
+    blocks = -np.einsum("ij,ija,ijb->iajb", stiffness, offsets, offsets)
+    atoms = np.arange(len(positions))
+    blocks[atoms, :, atoms] = -blocks.sum(axis=2)
+    return blocks.reshape(positions.size, -1)

@@ -15,7 +15,7 @@ from qmolprop.chem.graphs import ELEMENTS, GraphRows
 from qmolprop.models import storage
 from qmolprop.models.domain import atom_types
 from qmolprop.models.head_settings import SHIPPED, head_setting
-from qmolprop.nn.bond_ensemble import BondEnsemble
+from qmolprop.nn.bond_ensemble import SIGNS_OF_DOUBT, BondEnsemble
 from qmolprop.nn.heads import set_noise
 from qmolprop.nn.training import predict
 
@@ -32,11 +32,12 @@ _UNFAMILIAR_HALF_WIDTH = 20.0
 
 
 class BondEstimates(NamedTuple):
-    """`(rows, 2)` BDE and BDFE in kcal/mol, their 90% half-widths, and `(rows,)` flags."""
+    """`(rows, 2)` BDE and BDFE in kcal/mol, their 90% half-widths, flags, and the embedding."""
 
     energies: NDArray[np.float64]
     half_widths: NDArray[np.float64]
     in_domain: NDArray[np.bool_]
+    embedding: NDArray[np.float32]
 
 
 @dataclass
@@ -71,13 +72,9 @@ class BondPredictor:
         """Return the weights of a member's message passing, for another network to start from."""
         return self.network_.encoders[number % self.n_members].messages.state_dict()
 
-    def embed(self, rows: GraphRows) -> NDArray[np.float32]:
-        """Return every member's vector for each bond, side by side."""
-        return predict(self.network_.encoders, rows)
-
     def estimate(self, rows: GraphRows, bond_types: list[str]) -> BondEstimates:
         """Predict. `rows` should hold each molecule's distinct bonds, which share their doubt."""
-        energies, doubts = self.evaluate(rows)
+        energies, doubts, embedding = self.evaluate(rows)
         half_widths = (doubts @ self.doubt_weights_)[:, None] * self.quantiles_[self.setting][
             groups(rows)
         ]
@@ -94,18 +91,19 @@ class BondPredictor:
             & (rows.graphs.sizes[rows.graph] <= _MAX_SIZE_IN_DOMAIN)
             & (half_widths[:, 0] <= MAX_HALF_WIDTH_IN_DOMAIN)
         )
-        return BondEstimates(energies, half_widths, in_domain)
+        return BondEstimates(energies, half_widths, in_domain, embedding)
 
-    def evaluate(self, rows: GraphRows) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Return the energies, and the non-negative terms that an interval is made of."""
-        outputs = predict(self.network_, rows).astype(np.float64)
+    def evaluate(self, rows: GraphRows) -> tuple[NDArray, NDArray, NDArray]:
+        """Return the energies, the non-negative terms of an interval, and the embedding."""
+        outputs, embedding = np.hsplit(predict(self.network_, rows), [2 + len(SIGNS_OF_DOUBT)])
+        outputs = outputs.astype(np.float64)
         sizes = rows.graphs.sizes[rows.graph]
         excess_size = np.log(sizes / SMALL_SIZE).clip(min=0)
         doubts = np.column_stack(
             [outputs[:, 2:], outputs[:, 2] * excess_size, excess_size, np.ones(len(rows))]
         )
         stretch = np.sqrt(sizes / _WELL_LABELLED_SIZES[groups(rows)]).clip(min=1)
-        return outputs[:, :2], doubts * stretch[:, None]
+        return outputs[:, :2], doubts * stretch[:, None], embedding
 
 
 def groups(rows: GraphRows) -> NDArray[np.int64]:

@@ -54,13 +54,9 @@ class LevelCorrection:
             for _ in range(self.n_members)
         )
 
-    def inputs(self, rows: GraphRows) -> NDArray[np.float32]:
-        """Return the standardised embedding."""
-        return (shipped_bond_predictor().embed(rows) - self.offset_) / self.scale_
-
     def evaluate(self, rows: GraphRows, low: BondEstimates) -> tuple[NDArray, NDArray]:
         """Return the corrections, and the non-negative terms that an interval is made of."""
-        inputs = self.inputs(rows)
+        inputs = (low.embedding - self.offset_) / self.scale_
         each = UNIT_KCAL_MOL * np.hstack([predict(member, inputs) for member in self.network_])
         has_nitrogen = rows.count_atoms(rows.graphs.atoms[:, 0] == ELEMENTS.index("N")) > 0
         doubts = [each.std(axis=1), low.half_widths[:, 0], has_nitrogen, np.ones(len(rows))]
@@ -84,7 +80,7 @@ class LevelCorrection:
         limit = np.where(inside, np.inf, self.usual_gap_)
         energies = low.energies + correction.clip(-limit, limit)[:, None]
         in_domain = inside & (half_widths <= MAX_HALF_WIDTH_IN_DOMAIN)
-        return BondEstimates(energies, np.column_stack([half_widths, half_widths]), in_domain)
+        return BondEstimates(energies, half_widths[:, None].repeat(2, 1), in_domain, low.embedding)
 
 
 @cache

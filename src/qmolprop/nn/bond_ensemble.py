@@ -21,7 +21,7 @@ class Joined(nn.ModuleList):
 
 
 class BondEnsemble(nn.Module):
-    """`(rows, 6)`: BDE and BDFE in kcal/mol, then `SIGNS_OF_DOUBT`.
+    """For each bond: BDE and BDFE in kcal/mol, then `SIGNS_OF_DOUBT`, then the embedding.
 
     `usual_error` is what a small head expects, from the errors on training bonds. `novelty` is the
     Mahalanobis distance of the embedding from theirs.
@@ -68,6 +68,5 @@ class BondEnsemble(nn.Module):
         if self.quantum:
             sums = torch.cat([head(embedding) for head in self.quantum_heads], dim=1)
             energies = sums * self.scale[-1] + self.offset[-1]
-        return torch.cat(
-            [energies, self.usual_error(embedding), disagreement, in_molecule, novelty], dim=1
-        )
+        doubts = self.usual_error(embedding), disagreement, in_molecule, novelty
+        return torch.cat([energies, *doubts, embedding], dim=1)

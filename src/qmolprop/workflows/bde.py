@@ -62,7 +62,7 @@ def bond_table(
     count = len(bonds.distinct) + 1
     energies, in_domain = np.full((count, 6), np.nan), np.zeros(count, dtype=bool)
     if bonds.distinct:
-        values, half_widths, in_domain[:-1] = predictor.estimate(*bonds.graph_rows())
+        values, half_widths, in_domain[:-1], _ = predictor.estimate(*bonds.graph_rows())
         energies[:-1] = np.hstack([values, values - half_widths, values + half_widths])[:, _ORDER]
     results = dict(zip(_ENERGIES, energies[bonds.place].T, strict=True))
     return bonds.with_results(results | {"in_domain": in_domain[bonds.place]})

@@ -20,7 +20,7 @@ def calibrate(predictor: BondPredictor, table: pd.DataFrame) -> None:
     predictor.quantiles_ = {}
     for head, noise in SETTINGS:
         variant = predictor.using(head, noise)
-        energies, doubts = variant.evaluate(rows)
+        energies, doubts, _ = variant.evaluate(rows)
         errors = np.abs(energies - truth)
         if head == "default":
             predictor.doubt_weights_ = doubt_weights(doubts, errors[:, 0])
@@ -39,14 +39,14 @@ def score(predictor: BondPredictor, table: pd.DataFrame) -> pd.DataFrame:
     sets = (table["source"] + ", " + table["part"]).to_numpy()
 
     def outcomes(model: BondPredictor) -> pd.DataFrame:
-        energies, half_widths, in_domain = model.estimate(rows, table["bond_type"].tolist())
+        energies, half_widths, in_domain, _ = model.estimate(rows, table["bond_type"].tolist())
         errors = np.abs(energies - truth)
         values = {"bde_mae": errors[:, 0], "bdfe_mae": errors[:, 1], "in_domain": in_domain}
         values |= {"coverage": errors[:, 0] <= half_widths[:, 0], "half_width": half_widths[:, 0]}
         return pd.DataFrame(values | {"bdfe_coverage": errors[:, 1] <= half_widths[:, 1]})
 
     found = outcomes(predictor)
-    energies, doubts = predictor.evaluate(rows)
+    energies, doubts, _ = predictor.evaluate(rows)
     errors, group, fold = np.abs(energies - truth), groups(rows), fixed_folds(table["skeleton"], 7)
     for number in np.unique(fold):
         fit, held = ~is_test & (fold != number), ~is_test & (fold == number)

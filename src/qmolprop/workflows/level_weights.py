@@ -39,13 +39,14 @@ def rebuild_g4_model(
     held_out = fixed_folds(table["skeleton"]) == 0
     seen = np.flatnonzero(~held_out)
 
-    embedding = shipped_bond_predictor().embed(rows[seen])
+    embedding = low.embedding[seen]
     model = LevelCorrection(embedding.shape[1], N_MEMBERS)
     model.offset_, model.scale_ = embedding.mean(axis=0), embedding.std(axis=0)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         model.network_ = model.build()
-    inputs, targets = model.inputs(rows[seen]), (gaps[seen, None] / UNIT_KCAL_MOL).astype("f4")
+    inputs = (embedding - model.offset_) / model.scale_
+    targets = (gaps[seen, None] / UNIT_KCAL_MOL).astype("f4")
     schedule = Schedule(epochs, 128, 2e-3, 0.1, loss="mae")
     for number, member in enumerate(model.network_):
         train(member.to(device), inputs, targets, schedule, seed=seed + number)

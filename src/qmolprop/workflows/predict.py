@@ -6,7 +6,7 @@ from qmolprop.errors import InputError
 from qmolprop.models import storage
 from qmolprop.models.predictor import Predictor
 
-CHUNK_ROWS = 2000
+CHUNK_ROWS = 500
 
 
 def load_predictor(path: Path) -> Predictor:

@@ -80,10 +80,9 @@ def _assess(given: pd.DataFrame, smiles_column: str | None, level: str) -> tuple
     values = np.full((len(bonds.distinct) + 1, 2), np.nan)
     points = np.zeros((len(values), whitening.shape[1]), dtype=np.float32)
     if bonds.distinct:
-        rows, types = bonds.graph_rows()
-        energies, half_widths, _ = predictor.estimate(rows, types)
+        energies, half_widths, _, embedding = predictor.estimate(*bonds.graph_rows())
         values[:-1] = np.column_stack([energies[:, 0], half_widths[:, 0]])
-        points[:-1] = model.embed(rows) @ whitening
+        points[:-1] = embedding @ whitening
     parents = [*(Chem.MolToSmiles(parse(Chem.MolToSmiles(mol))) for mol in bonds.mols), ""]
     parts = zip(bonds.molecule, bonds.table["fragment1"], bonds.table["fragment2"], strict=True)
     results = dict(zip(("bde_pred", "uncertainty"), values[bonds.place].T, strict=True))
