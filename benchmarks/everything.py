@@ -74,6 +74,7 @@ def time_function(code, count):
     import numpy as np
     import pandas as pd
     import torch
+    from joblib.externals.loky import get_reusable_executor
 
     import qmolprop
 
@@ -89,6 +90,7 @@ def time_function(code, count):
 
     call(1)()
     time = seconds(call(count), 0.3, warm_up=False)
+    get_reusable_executor().shutdown()  # or this process would wait for its idle workers
     return time, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 

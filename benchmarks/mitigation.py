@@ -1,7 +1,8 @@
 """What error mitigation recovers, and its cost in shots: python -m benchmarks.mitigation
 
-A 4-qubit head of depth 3 with random weights reads 20 random rows. The bias is the error with
-unlimited shots. The cost is how many times more shots give the unmitigated statistical error.
+A 4-qubit head of depth 3 with random weights reads 10 random rows. The bias is the error with
+unlimited shots (for PEC, 10,000 sampled circuits). The cost is how many times more shots give the
+unmitigated statistical error.
 """
 
 import numpy as np
@@ -19,15 +20,17 @@ SHOTS = 4000
 
 def run(head, rows, device):
     with device:
+        head(rows[:1])  # calibrates the readout, which is done once and not counted
+        device.shots_used = 0
         return head(rows).numpy(), device.shots_used
 
 
 def simulated(head, rows, noise):
     ideal, plain = head(rows).numpy(), None
     for methods in METHODS:
-        samples = 20_000 if "pec" in methods else 1
+        samples = 10_000 if "pec" in methods else 1
         limit, _ = run(head, rows, NoisyDevice(noise, mitigation=methods, pec_samples=samples))
-        options = {"mitigation": methods, "shots": SHOTS, "pec_samples": 1000}
+        options = {"mitigation": methods, "shots": SHOTS, "pec_samples": 500}
         runs = [run(head, rows, NoisyDevice(noise, seed=seed, **options)) for seed in range(10)]
         values, shots = np.array([found for found, _ in runs]), runs[0][1]
         cost = values.var(axis=0, ddof=1).mean() * shots
@@ -39,7 +42,7 @@ def simulated(head, rows, noise):
 def main():
     torch.manual_seed(0)
     head = QuantumHead(4, 3).double().requires_grad_(False)
-    rows = torch.randn(20, 4, dtype=torch.float64)
+    rows = torch.randn(10, 4, dtype=torch.float64)
     header("Noise", "Mitigation", "Bias", f"Error at {SHOTS:,} shots a circuit", "Cost")
     for noise in ("ibm_fez", "ibm_brisbane"):
         simulated(head, rows, noise)

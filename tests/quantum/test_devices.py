@@ -95,6 +95,8 @@ def test_mitigation_on_an_ibm_fake_backend(head):
         return (found - head(ROWS)).abs().mean()
 
     assert error(mitigation="readout+zne") < error() / 2 < 0.15
+    estimator = BackendEstimatorV2(backend=FakeManilaV2())
+    assert QiskitDevice(estimator, mitigation="pec").noise == backend_noise(FakeManilaV2())
 
 
 def test_each_method_removes_its_share_of_the_noise(head):

@@ -39,11 +39,11 @@ class QiskitDevice(Device):
     def __init__(
         self, estimator: Any = None, *, sampler: Any = None, backend: Any = None, **options: Any
     ) -> None:
+        backend = backend or _own_backend(estimator or sampler)
         if backend is not None and "pec" in options.get("mitigation", ()):
             options = {"noise": backend_noise(backend)} | options
         super().__init__(**options)
-        self.estimator, self.sampler = estimator, sampler
-        self.backend = backend or _own_backend(estimator or sampler)
+        self.estimator, self.sampler, self.backend = estimator, sampler, backend
         self._compiled: dict[tuple[Circuit, bool], Any] = {}
         self._layouts: dict[int, list[int]] = {}
 
