@@ -146,7 +146,7 @@ def _physical(corpus: pd.DataFrame, scaled: GraphRows) -> Lessons:
 
 
 def _in_units(table: pd.DataFrame) -> NDArray[np.float32]:
-    return (table[list(PROPERTIES[1:])] / networks.PHYSICAL_UNITS).to_numpy(np.float32)
+    return (table[list(PROPERTIES[1:])] / list(networks.PHYSICAL_UNITS)).to_numpy(np.float32)
 
 
 def _train(
