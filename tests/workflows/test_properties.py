@@ -128,7 +128,7 @@ def test_strict_fails_and_leaves_the_old_output(cli, tmp_path):
     (output := tmp_path / "out.csv").write_text("old")
     status, _, error = cli("predict", "NCCO", "C1C", "--strict", "-o", output)
     assert (status, output.read_text()) == (1, "old")
-    assert "invalid SMILES" in error
+    assert "row 2: invalid SMILES" in error
 
 
 def test_the_command_starts_without_scikit_learn():

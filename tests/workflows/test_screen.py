@@ -45,6 +45,12 @@ def test_rows_keep_their_order_and_errors_get_no_rank():
     assert found["score"].fillna(-1).tolist() == [0, -1, 1, 0]
 
 
+@pytest.mark.parametrize("molecules", [[], ["C1C"], ["N", "CCO"]])
+def test_a_screen_with_nothing_to_rank_still_reports(molecules, tmp_path):
+    assert len(screen(molecules, output=tmp_path)) == len(molecules)
+    assert f"of {len(molecules)} candidates" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_a_wide_interval_lowers_the_chance():
     table = pd.DataFrame({"pka_pred": [9.5, 9.5, 8.5], "pka_upper": [10.5, 12.5, 8.6]})
     chance = Criterion("pka", 8.5, 10.5).chance(table)

@@ -164,7 +164,9 @@ def input_chunks(
 
     if (path is None) == (not molecules):
         raise InputError("Give either molecules or -i FILE.")
-    return read_chunks(path, smiles_column, n_rows) if path else iter([as_table(molecules or [])])
+    if path is not None:
+        return read_chunks(path, smiles_column, n_rows)
+    return iter([as_table(molecules or []).rename(index=lambda row: row + 1)])  # as people count
 
 
 @contextmanager
