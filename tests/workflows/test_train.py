@@ -46,13 +46,13 @@ def test_every_model_trains_saves_and_loads(name, molecules, bonds, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", "weights.safetensors"]
 
 
-@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format-*/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format-?/*")), ids=lambda path: path.name)
 def test_models_of_each_format_version_predict_as_they_did(folder):
     expected = pd.read_csv(folder / "expected.csv")
-    found = qmolprop.load(folder).predict(expected.drop(columns="prediction"))
-    np.testing.assert_allclose(
-        found.filter(like="_pred").iloc[:, 0], expected["prediction"], rtol=1e-4
-    )
+    results = expected.filter(regex="^prediction$|_(pred|upper|in_domain)$")
+    found = qmolprop.load(folder).predict(expected.drop(columns=list(results)))
+    found["prediction"] = found.filter(like="_pred").iloc[:, 0]
+    pd.testing.assert_frame_equal(found[list(results)], results, rtol=1e-4)
 
 
 def test_every_row_comes_back_in_order(predictor):
