@@ -7,8 +7,8 @@ from rdkit import Chem
 
 import qmolprop
 from benchmarks.timing import command, header, row, seconds
-from qmolprop.data.bonds import read_bonds
-from qmolprop.data.registry import load_dataset
+from qmolprop.datasets.bonds import read_bonds
+from qmolprop.datasets.registry import load_dataset
 
 if __name__ == "__main__":
     small = read_bonds()["molecule"].drop_duplicates().sample(frac=1, random_state=0)

@@ -13,7 +13,7 @@ from sklearn.datasets import make_friedman1
 
 from benchmarks.timing import command, header, row, seconds
 from qmolprop.models import VQR
-from qmolprop.models.objective import Objective
+from qmolprop.models.quantum.objective import Objective
 from qmolprop.quantum import fidelity_kernel, real_amplitudes, zz_feature_map
 
 REPS = 10

@@ -6,7 +6,7 @@ python -m benchmarks.compute [METHOD...]
 import sys
 
 from qmolprop import compute_bde
-from qmolprop.data.bonds import load_bonds
+from qmolprop.datasets.bonds import load_bonds
 
 MOLECULES = ["CO", "C", "N", "O"]
 

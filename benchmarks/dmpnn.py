@@ -15,7 +15,7 @@ from chemprop import data, models, nn
 from joblib import parallel_config
 
 from benchmarks.timing import header, row
-from qmolprop.chem.rows import graph_rows
+from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import GNN
 from qmolprop.models.catalog import Recipe
 from qmolprop.workflows.compare import compare

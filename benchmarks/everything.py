@@ -55,7 +55,7 @@ FUNCTIONS = {
 
 
 def write_tables():
-    from qmolprop.data.property_corpus import MELTING_POINT, physical_corpus
+    from qmolprop.datasets.property_corpus import MELTING_POINT, physical_corpus
 
     table = physical_corpus().rename(columns={MELTING_POINT: "y"})[["smiles", "y"]].dropna()
     table = table.sample(frac=1, random_state=0)

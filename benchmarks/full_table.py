@@ -4,8 +4,8 @@ import resource
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.timing import header, row, seconds
-from qmolprop.data.bonds import load_bonds
-from qmolprop.data.featurizer import Featurizer
+from qmolprop.datasets.bonds import load_bonds
+from qmolprop.features.featurizer import Featurizer
 from qmolprop.models.catalog import Recipe
 
 

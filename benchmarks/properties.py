@@ -17,12 +17,12 @@ from chemicals.vapor_pressure import Psat_data_AntoinePoling
 import qmolprop
 from benchmarks.timing import header, row
 from qmolprop.chem.molecules import parse
-from qmolprop.data.columns import PROPERTIES
-from qmolprop.data.curation import Curated
-from qmolprop.data.measurements import finish
-from qmolprop.data.registry import load_dataset
-from qmolprop.data.splits import fixed_folds
-from qmolprop.models.property_predictor import Molecules, shipped_property_predictor
+from qmolprop.datasets.curation import Curated
+from qmolprop.datasets.measurements import finish
+from qmolprop.datasets.registry import load_dataset
+from qmolprop.datasets.splits import fixed_folds
+from qmolprop.pretrained.properties.predictor import Molecules, shipped_property_predictor
+from qmolprop.tables.columns import PROPERTIES
 
 VISCOSITY, PRESSURE = PROPERTIES[1:3]
 

@@ -14,13 +14,13 @@ import pytest
 import torch
 
 import qmolprop
-from qmolprop import InputError, progress
-from qmolprop.data.reading import read_chunks
-from qmolprop.models import MLP, QSVR, VQR, Conformal, Hybrid, Linear, storage
+from qmolprop import InputError, progress, storage
+from qmolprop.models import MLP, QSVR, VQR, Conformal, Hybrid, Linear
 from qmolprop.models.catalog import Recipe
 from qmolprop.nn import QuantumHead
+from qmolprop.tables.reading import read_chunks
+from qmolprop.tables.streaming import write_results
 from qmolprop.workflows import properties
-from qmolprop.workflows.streaming import write_results
 from qmolprop.workflows.tasks import table_task
 from qmolprop.workflows.train import train
 from tests.samples import MOLECULES, respellings
@@ -98,7 +98,7 @@ def test_spellings_of_a_chiral_molecule_agree(name, molecules, tmp_path):
 def test_the_handling_of_inputs_is_stored_in_the_model(molecules, tmp_path):
     fitted = train(table_task(molecules, "y"), Recipe("svr", features="maccs"), tmp_path)
     pd.testing.assert_frame_equal(qmolprop.load(tmp_path).predict("CN.Cl"), fitted.predict("CN.Cl"))
-    shipped = Path(storage.__file__).with_name("shipped") / "properties" / "model.json"
+    shipped = Path(storage.__file__).parent / "pretrained/weights/properties" / "model.json"
     assert json.loads(shipped.read_text())["model"]["settings"]["standardisation"]
 
 

@@ -25,7 +25,7 @@ def blocks(page, language):
 def test_the_wheel_runs_away_from_the_checkout_and_without_extras(molecules, tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(tmp_path)
-    assert sum(path.stat().st_size for path in tmp_path.rglob("shipped/*/*")) < 30e6
+    assert sum(path.stat().st_size for path in tmp_path.rglob("weights/*/*")) < 30e6
     molecules.to_csv(tmp_path / "table.csv", index=False)
     script = f"""
 import contextlib, sys

@@ -8,13 +8,13 @@ __version__ = "0.2.0"
 _MODULES = {
     "predict_bde": "workflows.bde",
     "predict_properties": "workflows.properties",
-    "screen": "workflows.screen",
+    "screen": "workflows.screening.screen",
     "compute_bde": "workflows.compute",
     "suggest": "workflows.suggest",
-    "export": "models.exporting",
-    "circuit_angles": "models.exporting",
-    "load": "models.storage",
-    "save": "models.storage",
+    "export": "models.circuits",
+    "circuit_angles": "models.circuits",
+    "load": "storage",
+    "save": "storage",
 }
 _PACKAGES = ("models", "nn", "progress", "quantum")
 __all__ = ["InputError", *_MODULES]

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 
 from qmolprop import InputError
 from qmolprop.chem.conformers import find_conformers
-from qmolprop.data.featurizer import Featurizer
-from qmolprop.data.structure_features import STRUCTURE_FEATURES
+from qmolprop.features.featurizer import Featurizer
+from qmolprop.features.structures import STRUCTURE_FEATURES
 
 
 def describe(name, *bonds):

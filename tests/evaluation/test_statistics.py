@@ -8,7 +8,7 @@ from sklearn import metrics
 from qmolprop.evaluation.kernel_checks import geometric_difference
 from qmolprop.evaluation.metrics import summarise, within_thresholds
 from qmolprop.evaluation.paired import corrected_interval, paired_verdicts
-from qmolprop.evaluation.report import Report
+from qmolprop.reports.report import Report
 
 
 def test_scores_match_scikit_learn():

@@ -7,7 +7,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 from qmolprop.models import SVR, Conformal, GradientBoosting, RandomForest, Search
-from qmolprop.models.intervals import conformal_quantile
+from qmolprop.uncertainty.intervals import conformal_quantile
 
 X, Y = make_friedman1(1500, n_features=6, noise=1, random_state=0)
 

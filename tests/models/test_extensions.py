@@ -10,10 +10,10 @@ from sklearn.datasets import make_friedman1
 from sklearn.preprocessing import KernelCenterer
 
 import qmolprop
-from qmolprop.data.featurizer import Featurizer
+from qmolprop.features.featurizer import Featurizer
 from qmolprop.models import MKL, VQR, Auto, Delta, Linear, Median, PaiNNRegressor, Stack
 from qmolprop.models.catalog import Recipe
-from qmolprop.models.support_vector import KernelRidge
+from qmolprop.models.classical.support_vector import KernelRidge
 from qmolprop.workflows.compare import compare
 from qmolprop.workflows.tasks import table_task
 from qmolprop.workflows.train import train

@@ -4,10 +4,11 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 
 from qmolprop import InputError
-from qmolprop.chem.rows import graph_rows
-from qmolprop.data.featurizer import Featurizer
-from qmolprop.models import GNN, MLP, BondNetwork, Hybrid, checkpoints
-from qmolprop.nn.graph_encoders import KINDS
+from qmolprop.features.featurizer import Featurizer
+from qmolprop.features.graph_rows import graph_rows
+from qmolprop.models import GNN, MLP, BondNetwork, Hybrid
+from qmolprop.nn import checkpoints
+from qmolprop.nn.encoders.graph_networks import KINDS
 from qmolprop.nn.training import predict
 from tests.samples import AWKWARD, mirrored, respellings
 

@@ -7,8 +7,9 @@ from scipy.optimize import approx_fprime
 from sklearn.datasets import make_friedman1
 
 from qmolprop import InputError
-from qmolprop.models import QCNN, QNN, QRF, QSVR, SVR, VQR, support_vector
-from qmolprop.models.objective import Objective
+from qmolprop.models import QCNN, QNN, QRF, QSVR, SVR, VQR
+from qmolprop.models.classical import support_vector
+from qmolprop.models.quantum.objective import Objective
 from qmolprop.quantum import angle_encoding, fidelity_kernel, real_amplitudes
 from tests.oracles import to_qiskit
 

@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 import torch
 
-from qmolprop.chem.graphs import ATOM_CODES, EDGE_CODES
-from qmolprop.chem.rows import graph_rows
+from qmolprop.features.graph_rows import graph_rows
+from qmolprop.features.graphs import ATOM_CODES, EDGE_CODES
 from qmolprop.nn.batches import OneHot, collate
-from qmolprop.nn.dmpnn import DMPNN
+from qmolprop.nn.encoders.dmpnn import DMPNN
 from tests.samples import AWKWARD, MOLECULES
 
 

@@ -8,8 +8,8 @@ from qmolprop import InputError
 from qmolprop.nn import QuantumHead
 from qmolprop.nn.heads import FourierHead
 from qmolprop.quantum import DEVICES, NoiseModel, expectation
+from qmolprop.quantum.ladder.sweep import plan_sweep, sweep
 from qmolprop.quantum.observables import pauli
-from qmolprop.quantum.sweep import plan_sweep, sweep
 from tests.oracles import pennylane_head
 
 HARSH = NoiseModel(0.03, 0.08, 0.05, t1_s=1e-6, t2_s=2e-6, gate_time_s=1e-7)

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from qmolprop.data.curation import Curated
+from qmolprop.datasets.curation import Curated
 from qmolprop.models import catalog
 from qmolprop.studies import amine_cells, amines, bde, extensions
 from qmolprop.studies.replay import label_savings

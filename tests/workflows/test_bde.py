@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from qmolprop import InputError, predict_bde
-from qmolprop.chem.rows import graph_rows
+from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import BondNetwork
-from qmolprop.workflows import bde, streaming
+from qmolprop.tables import streaming
+from qmolprop.workflows import bde
 from tests.samples import AWKWARD, MOLECULES, bond_rows, mirrored, respellings
 
 ENERGIES = ["bde_pred", "bdfe_pred", "bde_lower", "bde_upper"]

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import qmolprop
 from qmolprop import InputError, predict_properties
-from qmolprop.data.columns import PROPERTIES
-from qmolprop.nn.laws import physical_properties
 from qmolprop.nn.training import Schedule
-from qmolprop.workflows.property_weights import rebuild_property_model
-from qmolprop.workflows.streaming import write_results
+from qmolprop.pretrained.properties.laws import physical_properties
+from qmolprop.rebuild.properties import rebuild_property_model
+from qmolprop.tables.columns import PROPERTIES
+from qmolprop.tables.streaming import write_results
 from tests.samples import AWKWARD, MOLECULES, respellings
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from qmolprop import InputError, predict_bde, screen
-from qmolprop.workflows.criteria import Criterion, pareto_front
+from qmolprop.workflows.screening.criteria import Criterion, pareto_front
 from tests.samples import MOLECULES
 
 SCRIPT = "</script><img src=x onerror=\"document.title='run'\">"

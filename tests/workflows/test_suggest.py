@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 
 import qmolprop
 from qmolprop import predict_bde, suggest
-from qmolprop.models.acquisition import choose
-from qmolprop.workflows.level_weights import rebuild_g4_model
+from qmolprop.rebuild.g4 import rebuild_g4_model
+from qmolprop.uncertainty.acquisition import choose
 from tests.samples import MOLECULES
 
 

@@ -8,7 +8,7 @@ import pytest
 import qmolprop
 from qmolprop import InputError
 from qmolprop.models.catalog import Recipe
-from qmolprop.models.names import MODELS
+from qmolprop.models.table import MODELS
 from qmolprop.workflows.tasks import table_task
 from qmolprop.workflows.train import train
 

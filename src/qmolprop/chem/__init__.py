@@ -1,1 +1,1 @@
-"""Molecules and their bonds, as features and graphs."""
+"""Molecules, their names, their standard forms, and their bonds."""

@@ -32,7 +32,7 @@ def suggest(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Choose the bonds most worth computing. The output is the input of `compute`."""
-    from qmolprop.data.reading import read_table
+    from qmolprop.tables.reading import read_table
     from qmolprop.workflows import suggest as workflow
 
     check_output(input_path, output)
@@ -99,7 +99,7 @@ def compute(
 
 
 def _write(table: "pd.DataFrame", output: Path | None) -> None:
-    from qmolprop.data.writing import csv_text, write_text
+    from qmolprop.tables.writing import csv_text, write_text
 
     if output is None and sys.stdout.isatty():
         printing.print_frame(table.loc[:, (table != "").any()])

@@ -38,7 +38,7 @@ def emit(
     scheduler: str | None,
 ) -> None:
     """Print the results in a terminal, and write them as CSV anywhere else."""
-    from qmolprop.workflows.streaming import map_chunks, strictly, write_results
+    from qmolprop.tables.streaming import map_chunks, strictly, write_results
 
     work = partial(strictly, work) if strict else work
     with on_cluster(scheduler):

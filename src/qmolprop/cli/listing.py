@@ -6,9 +6,9 @@ from typer import Argument
 
 from qmolprop import progress
 from qmolprop.cli import options, printing
-from qmolprop.data.registry import DATASETS, load_dataset
+from qmolprop.datasets.registry import DATASETS, load_dataset
 from qmolprop.errors import InputError
-from qmolprop.models.names import MODELS
+from qmolprop.models.table import MODELS
 
 
 def models() -> None:
@@ -27,7 +27,7 @@ def datasets(
         rows = [(key, *dataset[1:]) for key, dataset in DATASETS.items()]
         printing.print_table(["data set", "target", "description", "credit"], rows)
         return
-    from qmolprop.data.writing import write_csv
+    from qmolprop.tables.writing import write_csv
 
     with progress.show():
         curated = load_dataset(name)

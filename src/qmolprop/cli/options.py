@@ -159,8 +159,8 @@ def input_chunks(
     molecules: list[str] | None, path: Path | None, smiles_column: str | None, n_rows: int
 ) -> Iterator["pd.DataFrame"]:
     """Return the molecules typed, or the file's rows, in pieces."""
-    from qmolprop.data.columns import as_table
-    from qmolprop.data.reading import read_chunks
+    from qmolprop.tables.columns import as_table
+    from qmolprop.tables.reading import read_chunks
 
     if (path is None) == (not molecules):
         raise InputError("Give either molecules or -i FILE.")

@@ -68,7 +68,7 @@ def screen(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Rank amines as CO2 solvents, in a CSV and an HTML page. Default: the industrial ones."""
-    from qmolprop.workflows import screen as workflow
+    from qmolprop.workflows.screening import screen as workflow
 
     check_output(input_path, output / "candidates.csv")
     given = None

@@ -65,7 +65,7 @@ def print_bonds(bonds: "pd.DataFrame") -> None:
 
 def print_properties(table: "pd.DataFrame") -> None:
     """Print each molecule's properties, with viscosity and pressure out of their logarithms."""
-    from qmolprop.data.columns import TEMPERATURE, find_column
+    from qmolprop.tables.columns import TEMPERATURE, find_column
 
     kelvin = find_column(table, TEMPERATURE)
     for row in table.to_dict("records"):

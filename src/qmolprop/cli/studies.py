@@ -78,15 +78,15 @@ def rebuild(
     check_choice("shipped model", model, ("bde", "bde-g4", "properties"))
     with options.working(jobs, scheduler):
         if model == "bde":
-            from qmolprop.workflows.bond_weights import rebuild_bond_model
+            from qmolprop.rebuild.bonds import rebuild_bond_model
 
             scores = rebuild_bond_model(output, g4_file, device=device, seed=seed)
         elif model == "bde-g4":
-            from qmolprop.workflows.level_weights import rebuild_g4_model
+            from qmolprop.rebuild.g4 import rebuild_g4_model
 
             scores = rebuild_g4_model(output, g4_file, device=device, seed=seed)
         else:
-            from qmolprop.workflows.property_weights import rebuild_property_model
+            from qmolprop.rebuild.properties import rebuild_property_model
 
             scores = rebuild_property_model(output, device=device, seed=seed)
     printing.print_frame(scores)

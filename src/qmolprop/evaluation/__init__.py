@@ -1,1 +1,1 @@
-"""Comparison over folds, metrics, paired tests, figures and reports."""
+"""Folds, metrics and paired verdicts."""

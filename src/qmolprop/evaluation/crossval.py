@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from qmolprop import progress
-from qmolprop.models.checkpoints import remembered
-from qmolprop.models.wrappers import fit_clone
+from qmolprop.models.meta.wrappers import fit_clone
+from qmolprop.nn.checkpoints import remembered
 from qmolprop.parallel import run_jobs
 
 KEYS = ["model", "recipe", "features"]

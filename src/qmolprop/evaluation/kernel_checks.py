@@ -7,8 +7,8 @@ from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GroupKFold, cross_val_score
 
+from qmolprop.models.classical.support_vector import QSVR
 from qmolprop.models.scaling import distinct_rows
-from qmolprop.models.support_vector import QSVR
 
 BANDWIDTHS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 _MAX_ROWS, _MAX_MATRIX_ROWS = 600, 200

@@ -6,20 +6,20 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from qmolprop.errors import InputError, check_choice
-from qmolprop.models.auto import Auto
-from qmolprop.models.bond_network import BondNetwork
-from qmolprop.models.delta import Delta
-from qmolprop.models.hybrid import Hybrid
-from qmolprop.models.multiple_kernels import MKL
-from qmolprop.models.names import MODELS
-from qmolprop.models.networks import GNN, MLP, PaiNNRegressor
+from qmolprop.models.classical.support_vector import QSVR, SVR
+from qmolprop.models.classical.trees import GradientBoosting, RandomForest
+from qmolprop.models.meta.auto import Auto
+from qmolprop.models.meta.delta import Delta
+from qmolprop.models.meta.stacking import Linear, Stack
+from qmolprop.models.meta.wrappers import Median, Search
+from qmolprop.models.neural.bond_network import BondNetwork
+from qmolprop.models.neural.classical import GNN, MLP, PaiNNRegressor
+from qmolprop.models.neural.hybrid import Hybrid
 from qmolprop.models.presets import GRIDS, PAPER_TRAINING, PRESETS
-from qmolprop.models.stacking import Linear, Stack
-from qmolprop.models.support_vector import QSVR, SVR
-from qmolprop.models.trees import GradientBoosting, RandomForest
-from qmolprop.models.variational import QCNN, QNN, QRF, VQR
-from qmolprop.models.wrappers import Median, Search
-from qmolprop.nn.graph_encoders import KINDS
+from qmolprop.models.quantum.multiple_kernels import MKL
+from qmolprop.models.quantum.variational import QCNN, QNN, QRF, VQR
+from qmolprop.models.table import MODELS
+from qmolprop.nn.encoders.graph_networks import KINDS
 
 _CLASSES = {
     "auto": Auto,

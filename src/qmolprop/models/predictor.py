@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from qmolprop.chem.graphs import GraphRows
-from qmolprop.chem.rows import graph_rows
-from qmolprop.data.columns import ROOM_TEMPERATURE_K, TEMPERATURE, as_table, find_column
-from qmolprop.data.featurizer import NO_STRUCTURE, Featurizer, failed_rows
-from qmolprop.data.rows import check_no_other_temperature, check_rows
-from qmolprop.data.writing import beside, interval_columns
-from qmolprop.models.conformal import Conformal
-from qmolprop.models.domain import Domain
+from qmolprop.features.featurizer import NO_STRUCTURE, Featurizer, failed_rows
+from qmolprop.features.graph_rows import graph_rows
+from qmolprop.features.graphs import GraphRows
+from qmolprop.models.meta.conformal import Conformal
+from qmolprop.tables.columns import ROOM_TEMPERATURE_K, TEMPERATURE, as_table, find_column
+from qmolprop.tables.rows import check_no_other_temperature, check_rows
+from qmolprop.tables.writing import beside, interval_columns
+from qmolprop.uncertainty.domain import Domain
 
 if TYPE_CHECKING:
-    from qmolprop.models.auto import Auto
+    from qmolprop.models.meta.auto import Auto
 
 
 @dataclass

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qmolprop.chem.graphs import FIRST_CIS_KIND, GraphRows
+from qmolprop.features.graphs import FIRST_CIS_KIND, GraphRows
 
 Inputs = NDArray[np.float32] | GraphRows
 

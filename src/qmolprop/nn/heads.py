@@ -7,9 +7,9 @@ from torch import Tensor, nn
 
 from qmolprop.errors import InputError
 from qmolprop.quantum import Circuit
+from qmolprop.quantum.ladder.sweep import encoding_angles
+from qmolprop.quantum.ladder.z_sum import check_ladder, ladder_circuit, ladder_z_sum
 from qmolprop.quantum.noise import Noise, NoiseModel, noise_model
-from qmolprop.quantum.sweep import encoding_angles
-from qmolprop.quantum.z_sum import check_ladder, ladder_circuit, ladder_z_sum
 
 
 class QuantumHead(nn.Module):

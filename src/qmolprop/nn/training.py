@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from qmolprop import progress
-from qmolprop.chem.graphs import GraphRows
 from qmolprop.errors import InputError
+from qmolprop.features.graphs import GraphRows
 from qmolprop.nn.batches import Inputs, collate
 from qmolprop.nn.muon import Muon
 

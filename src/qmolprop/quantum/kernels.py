@@ -6,12 +6,12 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from qmolprop.errors import InputError, check_choice
-from qmolprop.quantum.active import active_device
 from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.devices.active import active_device
 from qmolprop.quantum.library import FEATURE_MAPS
 from qmolprop.quantum.memory import check_memory
 from qmolprop.quantum.observables import Seed, expectation, frequencies, pauli
-from qmolprop.quantum.simulation import Simulation, as_matrix
+from qmolprop.quantum.statevector.simulation import Simulation, as_matrix
 
 
 def fidelity_kernel(

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from qmolprop.errors import InputError
-from qmolprop.quantum.active import active_device
 from qmolprop.quantum.circuit import Circuit
-from qmolprop.quantum.simulation import Simulation, as_matrix
-from qmolprop.quantum.stages import parity_signs
+from qmolprop.quantum.devices.active import active_device
+from qmolprop.quantum.statevector.simulation import Simulation, as_matrix
+from qmolprop.quantum.statevector.stages import parity_signs
 
 Seed = int | np.random.Generator | None
 

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import mean_absolute_error, r2_score
 
-from qmolprop.data.writing import write_csv
+from qmolprop import storage
 from qmolprop.evaluation.crossval import Entry, Fold, held_out
-from qmolprop.models import storage
-from qmolprop.models.hybrid import Hybrid
-from qmolprop.models.wrappers import fit_clone
+from qmolprop.models.meta.wrappers import fit_clone
+from qmolprop.models.neural.hybrid import Hybrid
+from qmolprop.tables.writing import write_csv
 
 STRATEGIES = {"scratch": "HQSc", "finetune": "HQFi", "frozen": "HQFr"}
 TEST_DEVICE = "ibm_fez"

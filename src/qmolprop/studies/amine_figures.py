@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qmolprop.evaluation.figures import panels
+from qmolprop.reports.figures import panels
 
 _NAMES = {"r2": "R\N{SUPERSCRIPT TWO}", "mae": "MAE"}
 

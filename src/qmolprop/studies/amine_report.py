@@ -7,9 +7,9 @@ import pandas as pd
 
 from qmolprop.evaluation.crossval import KEYS
 from qmolprop.evaluation.metrics import fold_scores, summarise
-from qmolprop.evaluation.report import Report
-from qmolprop.evaluation.verdicts import add_verdicts, control_pairs
 from qmolprop.models.presets import PRESETS
+from qmolprop.reports.report import Report
+from qmolprop.reports.verdicts import add_verdicts, control_pairs
 from qmolprop.studies import amine_figures
 from qmolprop.workflows.compare import STRONG_BASELINE
 from qmolprop.workflows.tasks import Task

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from qmolprop import progress
-from qmolprop.data.featurizer import Featurizer
-from qmolprop.data.splits import assign_folds, molecule_groups
+from qmolprop.datasets.splits import assign_folds, molecule_groups
 from qmolprop.errors import check_choice
 from qmolprop.evaluation.crossval import Entry, make_folds
+from qmolprop.features.featurizer import Featurizer
 from qmolprop.models.catalog import Recipe
-from qmolprop.models.hybrid import HEADS
+from qmolprop.models.neural.hybrid import HEADS
 from qmolprop.models.presets import PRESETS
 from qmolprop.parallel import run_jobs
 from qmolprop.quantum import DEVICES

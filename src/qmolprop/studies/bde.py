@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qmolprop.chem.bond_features import paper_features, rich_features
-from qmolprop.chem.rows import graph_rows
-from qmolprop.data.bonds import curate_bonds, load_bonds, read_bonds, sample_by_class
-from qmolprop.data.curation import Curated, outliers
-from qmolprop.data.splits import assign_folds, molecule_groups
+from qmolprop.datasets.bonds import curate_bonds, load_bonds, read_bonds, sample_by_class
+from qmolprop.datasets.curation import Curated, outliers
+from qmolprop.datasets.splits import assign_folds, molecule_groups
 from qmolprop.errors import check_choice
 from qmolprop.evaluation import kernel_checks
 from qmolprop.evaluation.crossval import Entry, cross_validate, make_folds
+from qmolprop.features.bond_features import paper_features, rich_features
+from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import MLP, QSVR, Search
 from qmolprop.models.catalog import Recipe
-from qmolprop.models.wrappers import Reduced
+from qmolprop.models.meta.wrappers import Reduced
 from qmolprop.studies.bde_report import CLASSICAL, QUANTUM, bde_report
 from qmolprop.workflows.compare import STRONG_BASELINE, Outcome
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qmolprop.evaluation.figures import panels
+from qmolprop.reports.figures import panels
 
 # Axis label -> (the paper's cap, its reference lines)
 _ERRORS = {

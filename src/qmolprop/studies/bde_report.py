@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from qmolprop.evaluation import figures, kernel_checks
+from qmolprop.evaluation import kernel_checks
 from qmolprop.evaluation.metrics import mae_by, summarise, within_thresholds
-from qmolprop.evaluation.report import Report
-from qmolprop.evaluation.verdicts import add_verdicts, control_pairs
+from qmolprop.reports import figures
+from qmolprop.reports.report import Report
+from qmolprop.reports.verdicts import add_verdicts, control_pairs
 from qmolprop.studies import bde_figures
 from qmolprop.workflows.compare import STRONG_BASELINE
 

@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from qmolprop.chem.rows import graph_rows
-from qmolprop.data.bonds import load_bonds
-from qmolprop.data.featurizer import Featurizer, failed_rows
-from qmolprop.data.measured_bonds import load_measured_bonds
-from qmolprop.data.splits import assign_folds, molecule_groups
+from qmolprop.datasets.bonds import load_bonds
+from qmolprop.datasets.measured_bonds import load_measured_bonds
+from qmolprop.datasets.splits import assign_folds, molecule_groups
 from qmolprop.errors import check_choice, require_extra
 from qmolprop.evaluation.crossval import Entry, cross_validate, make_folds
 from qmolprop.evaluation.metrics import summarise
-from qmolprop.evaluation.report import Report
-from qmolprop.evaluation.verdicts import add_verdicts
+from qmolprop.features.featurizer import Featurizer, failed_rows
+from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models.catalog import Recipe
-from qmolprop.models.delta import CALIBRATIONS, Delta
-from qmolprop.models.levels import LEVELS, shipped_level
+from qmolprop.models.meta.delta import CALIBRATIONS, Delta
+from qmolprop.pretrained.bonds.levels import LEVELS, shipped_level
+from qmolprop.reports.report import Report
+from qmolprop.reports.verdicts import add_verdicts
 from qmolprop.studies import replay
 from qmolprop.workflows.compare import Outcome
 from qmolprop.workflows.train import CHECKPOINTS

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from qmolprop import progress
-from qmolprop.evaluation.figures import panels
-from qmolprop.models.acquisition import STRATEGIES, choose
-from qmolprop.models.networks import MLP
+from qmolprop.models.neural.classical import MLP
 from qmolprop.parallel import run_jobs
+from qmolprop.reports.figures import panels
+from qmolprop.uncertainty.acquisition import STRATEGIES, choose
 
 _MEMBERS = 3
 _SHORTLIST = 8  # bonds drawn at random for each one that is chosen

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from qmolprop.data import columns
 from qmolprop.errors import InputError
 from qmolprop.files import replacing
+from qmolprop.tables import columns
+from qmolprop.tables.streaming import map_table
 from qmolprop.workflows.bond_lists import list_bonds
-from qmolprop.workflows.streaming import map_table
 
 CHUNK_ROWS = 250
 MAX_DRAWN = 24
@@ -54,7 +54,7 @@ def bond_table(
     noise: str | None,
 ) -> pd.DataFrame:
     """Return the rows of one piece of the input, indexed by the input row that each came from."""
-    from qmolprop.models.levels import shipped_level  # torch: workers only
+    from qmolprop.pretrained.bonds.levels import shipped_level  # torch: workers only
 
     predictor = shipped_level(level, head, noise)
     bonds = list_bonds(given, smiles_column, all_bonds=all_bonds, chosen=False)

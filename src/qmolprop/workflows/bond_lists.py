@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from rdkit import Chem
 
 from qmolprop.chem.bonds import first_equivalents, radicals
-from qmolprop.chem.graphs import GraphRows, bond_sites, build_graphs
 from qmolprop.chem.homolysis import homolytic_bonds
 from qmolprop.chem.molecules import parse
 from qmolprop.chem.names import resolve
-from qmolprop.data import columns
-from qmolprop.data.rows import check_rows
-from qmolprop.data.writing import beside
 from qmolprop.errors import InputError
+from qmolprop.features.graphs import GraphRows, bond_sites, build_graphs
+from qmolprop.tables import columns
+from qmolprop.tables.rows import check_rows
+from qmolprop.tables.writing import beside
 
 KEYS = ["molecule", "bond_index", "bond_type", "fragment1", "fragment2"]
 

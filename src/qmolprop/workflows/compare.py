@@ -11,18 +11,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qmolprop.data.featurizer import Featurizer
-from qmolprop.data.splits import assign_folds, molecule_groups
-from qmolprop.data.writing import beside
+from qmolprop.datasets.splits import assign_folds, molecule_groups
 from qmolprop.errors import InputError
-from qmolprop.evaluation import figures, kernel_checks
+from qmolprop.evaluation import kernel_checks
 from qmolprop.evaluation.crossval import Entry, cross_validate, make_folds
 from qmolprop.evaluation.metrics import mae_by, summarise
-from qmolprop.evaluation.report import Report
-from qmolprop.evaluation.verdicts import add_verdicts, control_pairs, fold_maes
+from qmolprop.features.featurizer import Featurizer
 from qmolprop.models.catalog import Recipe, check_settings
-from qmolprop.models.support_vector import QSVR
-from qmolprop.models.wrappers import learns_together
+from qmolprop.models.classical.support_vector import QSVR
+from qmolprop.models.meta.wrappers import learns_together
+from qmolprop.reports import figures
+from qmolprop.reports.report import Report
+from qmolprop.reports.verdicts import add_verdicts, control_pairs, fold_maes
+from qmolprop.tables.writing import beside
 from qmolprop.workflows.tasks import Task
 from qmolprop.workflows.train import CHECKPOINTS
 

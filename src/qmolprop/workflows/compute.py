@@ -11,11 +11,11 @@ from qmolprop import progress
 from qmolprop.abinitio import species
 from qmolprop.abinitio.engines import HARTREE_KCAL_MOL
 from qmolprop.abinitio.species import MAX_HEAVY_ATOMS, Level
-from qmolprop.data import columns
-from qmolprop.data.downloads import cache_dir
+from qmolprop.datasets.downloads import cache_dir
 from qmolprop.parallel import run_jobs
+from qmolprop.tables import columns
+from qmolprop.tables.streaming import check_no_errors
 from qmolprop.workflows.bond_lists import list_bonds
-from qmolprop.workflows.streaming import check_no_errors
 
 _SPECIES = ["molecule", "fragment1", "fragment2"]
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from qmolprop.data.writing import beside, write_csv, write_text
+from qmolprop import storage
 from qmolprop.errors import InputError, check_choice
 from qmolprop.files import replacing
-from qmolprop.models import storage
-from qmolprop.models.exporting import circuit_angles, export
-from qmolprop.models.head_settings import SHIPPED
+from qmolprop.models.circuits import circuit_angles, export
 from qmolprop.models.predictor import Predictor
-from qmolprop.quantum.exported import ExportedCircuit
+from qmolprop.pretrained.heads import SHIPPED
+from qmolprop.quantum.interop.exported import ExportedCircuit
+from qmolprop.tables.writing import beside, write_csv, write_text
 
 FORMATS = {"qasm3": ".qasm", "qiskit": ".qpy", "pennylane": ".py", "text": ".txt"}
 MAX_ANGLE_ROWS = 2000

@@ -6,8 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 
 from qmolprop.errors import InputError
+from qmolprop.quantum.interop.qiskit import backend_noise, fake_backend
 from qmolprop.quantum.noise import NoiseModel, device_name
-from qmolprop.quantum.qiskit_glue import backend_noise, fake_backend
 
 
 def read_noise(text: str) -> str | NoiseModel:

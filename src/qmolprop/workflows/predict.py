@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from qmolprop import storage
 from qmolprop.errors import InputError
-from qmolprop.models import storage
 from qmolprop.models.predictor import Predictor
 
 CHUNK_ROWS = 500

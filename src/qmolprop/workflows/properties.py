@@ -11,15 +11,15 @@ from rdkit import Chem
 from qmolprop.chem.amines import conjugate_acid, nitrogen_kind
 from qmolprop.chem.names import resolve
 from qmolprop.chem.standardise import standardise
-from qmolprop.data import columns
-from qmolprop.data.columns import ROOM_TEMPERATURE_K, TEMPERATURE
-from qmolprop.data.rows import check_no_other_temperature, temperatures
-from qmolprop.data.writing import beside, interval_columns
 from qmolprop.errors import InputError
-from qmolprop.workflows.streaming import map_table
+from qmolprop.tables import columns
+from qmolprop.tables.columns import ROOM_TEMPERATURE_K, TEMPERATURE
+from qmolprop.tables.rows import check_no_other_temperature, temperatures
+from qmolprop.tables.streaming import map_table
+from qmolprop.tables.writing import beside, interval_columns
 
 if TYPE_CHECKING:
-    from qmolprop.models.property_predictor import Reading
+    from qmolprop.pretrained.properties.predictor import Reading
 
 CHUNK_ROWS = 250
 _NO_BASE = "no pKa: no nitrogen can take a proton"
@@ -91,7 +91,7 @@ def predict_rows(
     noise: str | None = None,
 ) -> Prediction:
     """Standardise and predict. The results are numbered from 0."""
-    from qmolprop.models import property_predictor as model  # torch: workers only
+    from qmolprop.pretrained.properties import predictor as model  # torch: workers only
 
     predictor = model.shipped_property_predictor(head, noise)
     table = given.reset_index(drop=True)

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from rdkit import Chem
 
 from qmolprop.chem.molecules import parse
-from qmolprop.data import columns
 from qmolprop.errors import InputError, check_choice
-from qmolprop.models.acquisition import STRATEGIES, choose
+from qmolprop.tables import columns
+from qmolprop.tables.streaming import check_no_errors, map_table
+from qmolprop.uncertainty.acquisition import STRATEGIES, choose
 from qmolprop.workflows.bde import CHUNK_ROWS
 from qmolprop.workflows.bond_lists import list_bonds
-from qmolprop.workflows.streaming import check_no_errors, map_table
 
 MAX_POOL = 200_000
 MAX_SUGGESTIONS = 10_000
@@ -71,8 +71,8 @@ def _assessed(
 
 def _assess(given: pd.DataFrame, smiles_column: str | None, level: str) -> tuple:
     """Return the bonds with their predictions, and their embedding's leading components."""
-    from qmolprop.models.bond_predictor import shipped_bond_predictor
-    from qmolprop.models.levels import shipped_level
+    from qmolprop.pretrained.bonds.levels import shipped_level
+    from qmolprop.pretrained.bonds.predictor import shipped_bond_predictor
 
     model, predictor = shipped_bond_predictor(), shipped_level(level)
     bonds, whitening = list_bonds(given, smiles_column), model.network_.whitening.numpy()

@@ -8,14 +8,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from qmolprop.data import columns
-from qmolprop.data.columns import TEMPERATURE
-from qmolprop.data.curation import Curated
-from qmolprop.data.reading import read_table
-from qmolprop.data.registry import DATASETS, load_dataset
-from qmolprop.data.rows import check_rows
+from qmolprop.datasets.curation import Curated
+from qmolprop.datasets.registry import DATASETS, load_dataset
 from qmolprop.errors import InputError
 from qmolprop.models.catalog import Recipe
+from qmolprop.tables import columns
+from qmolprop.tables.columns import TEMPERATURE
+from qmolprop.tables.reading import read_table
+from qmolprop.tables.rows import check_rows
 
 _MAX_LISTED_ROWS = 200
 _RESERVED = ("smiles", "bond_index", "bond_type", "error", "skeleton", "given_fold", "taken_as")

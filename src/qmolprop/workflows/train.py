@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from sklearn.base import clone
 
-from qmolprop.chem.rows import graph_rows
-from qmolprop.data.featurizer import Featurizer
-from qmolprop.data.splits import molecule_groups
-from qmolprop.models import storage
+from qmolprop import storage
+from qmolprop.datasets.splits import molecule_groups
+from qmolprop.features.featurizer import Featurizer
+from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models.catalog import Recipe, check_settings
-from qmolprop.models.conformal import Conformal
-from qmolprop.models.domain import Domain
+from qmolprop.models.meta.conformal import Conformal
+from qmolprop.models.meta.wrappers import learns_together
 from qmolprop.models.predictor import Predictor, domain_columns, with_columns
-from qmolprop.models.wrappers import learns_together
+from qmolprop.uncertainty.domain import Domain
 from qmolprop.workflows.tasks import Task
 
 CHECKPOINTS = ".checkpoints"

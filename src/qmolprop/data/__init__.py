@@ -1,1 +1,0 @@
-"""Tables, public data sets, curation and splits."""

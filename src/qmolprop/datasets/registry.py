@@ -1,0 +1,73 @@
+"""The public data sets by name. Listing them imports nothing heavy."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from qmolprop.errors import check_choice
+
+if TYPE_CHECKING:
+    from qmolprop.datasets.curation import Curated
+
+_EPI_SUITE = "US EPA EPI Suite, by way of PyEPISuite (MIT)"
+
+
+class Dataset(NamedTuple):
+    """`loader` is a function in this package; `target` is the column trained on by default."""
+
+    loader: str
+    target: str
+    description: str
+    credit: str
+
+
+DATASETS = {
+    "bde": Dataset(
+        "bonds.load_bonds",
+        "bde",
+        "M06-2X/def2-TZVP bond dissociation enthalpies and free energies, kcal/mol",
+        "St. John et al., Nat. Commun. 11, 2328 (2020); NREL, BSD-3 style",
+    ),
+    "pka": Dataset(
+        "properties.load_pka",
+        "pka",
+        "first protonation of nitrogen bases",
+        "DataWarrior and iBonD, by way of Uni-pKa (JACS Au 2024; Apache-2.0)",
+    ),
+    "viscosity": Dataset(
+        "properties.load_viscosity",
+        "viscosity_log10_cP",
+        "pure liquids, with temperature",
+        "Chew et al., J. Cheminform. 16, 31 (2024); non-commercial use only",
+    ),
+    "vapor_pressure": Dataset(
+        "properties.load_vapor_pressure",
+        "vapor_pressure_log10_mmHg",
+        "measured or extrapolated, with temperature",
+        _EPI_SUITE,
+    ),
+    "boiling_point": Dataset(
+        "properties.load_boiling_point", "boiling_point_degC", "at one atmosphere", _EPI_SUITE
+    ),
+    "melting_point": Dataset(
+        "properties.load_melting_point", "melting_point_degC", "without decomposition", _EPI_SUITE
+    ),
+    "co2_capacity": Dataset(
+        "properties.load_co2_capacity",
+        "capacity_mol_per_mol",
+        "measured CO2 uptake of 98 amines",
+        "McDonagh et al., doi:10.5281/zenodo.10213103 (MIT)",
+    ),
+    "handbook_boiling_point": Dataset(
+        "properties.load_handbook_boiling_point",
+        "boiling_point_degC",
+        "read offline from the chemicals package",
+        "CRC Handbook of Chemistry and Physics, by way of chemicals",
+    ),
+}
+
+
+def load_dataset(name: str) -> "Curated":
+    """Return the curated table, downloading its source if need be."""
+    check_choice("data set", name, DATASETS)
+    module, function = DATASETS[name].loader.split(".")
+    return getattr(import_module(f"qmolprop.datasets.{module}"), function)()

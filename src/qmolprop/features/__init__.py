@@ -1,0 +1,1 @@
+"""Graphs, fingerprints and descriptors: what a model reads."""

@@ -1,0 +1,1 @@
+"""Regressors with no circuit and no network."""

@@ -1,0 +1,1 @@
+"""Regressors built on circuits."""

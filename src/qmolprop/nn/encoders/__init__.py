@@ -1,0 +1,1 @@
+"""Networks that turn a molecular graph into vectors."""

@@ -1,0 +1,1 @@
+"""The shipped models. Nothing here imports scikit-learn, which would double a cold start."""

@@ -1,0 +1,1 @@
+"""The shipped bond model and its levels of theory."""

@@ -1,0 +1,1 @@
+"""Running circuits on a noisy or remote device, with error mitigation."""

@@ -1,0 +1,1 @@
+"""Circuits in the terms of Qiskit, OpenQASM and PennyLane."""

@@ -1,0 +1,1 @@
+"""Exact simulation of a circuit's state vector."""

@@ -1,0 +1,1 @@
+"""Intervals, domains, and choosing what to label next."""

@@ -1,0 +1,1 @@
+"""`qmolprop screen`."""

@@ -1,0 +1,61 @@
+"""The screen's `report.html`. The page holds data, and draws only the rows that are in view."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from qmolprop.reports.report import Report
+from qmolprop.tables.columns import CELSIUS_ZERO_K
+from qmolprop.workflows.screening.criteria import EXACT, PREDICTED, Criterion
+
+CURVE_DEGC = list(range(20, 141, 10))
+_SHOWN = [
+    *("rank", "score", "pareto", "predicted_smiles", "sketch", "curves", "note", "error"),
+    *("pka_nitrogen", "amine_classes", "weakest_bond", "weakest_bond_radical", *EXACT),
+    *(f"{name}_{part}" for name in PREDICTED for part in ("pred", "upper", "in_domain")),
+]
+
+
+def write_page(
+    path: Path,
+    results: pd.DataFrame,
+    labels: list[str],
+    reference: pd.DataFrame,
+    criteria: list[Criterion],
+    temperature_K: float,
+) -> None:
+    """Write the page for the rows of `results`, beside MEA's one row in `reference`."""
+    celsius = f"{temperature_K - CELSIUS_ZERO_K:.4g}"
+    data = {
+        "rows": _columns(results) | {"label": labels},
+        "mea": _columns(reference) | {"label": ["MEA"]},
+        "degrees": CURVE_DEGC,
+    }
+    report = Report(f"Amine screen at {celsius} °C")
+    report.text(
+        f"{results['rank'].count():,} of {len(results):,} candidates are ranked. Values are "
+        "predicted for the pure amine, not the loaded aqueous solvent. Brackets give 90% "
+        "intervals, and ? marks a value outside the model's domain. The score is the weighted "
+        "geometric mean of the chances of meeting each criterion, so a wide interval counts "
+        "against a candidate. ★ marks the Pareto front."
+    )
+    report.include("screen.html.jinja", data)
+    report.heading("Criteria")
+    rules = pd.DataFrame(map(asdict, criteria)).replace([np.inf, -np.inf], np.nan)
+    report.table(rules, "Change them with --criteria FILE. Goals are the Pareto front's axes.")
+    report.text(
+        "Capacity is by stoichiometry: 0.5 mol CO₂ for a primary or secondary nitrogen, and 1 for "
+        "a tertiary or hindered one. Measured capacities differ. Secondary amines form "
+        "nitrosamines and are flagged; other amines can degrade into secondary ones, so none is "
+        "safe for want of a flag. The weakest bond is the likely site of hydrogen abstraction, "
+        "and is no measure of oxidative stability. A high melting point is no bar to use in "
+        "water: piperazine melts at 106 °C."
+    )
+    report.write_page(path)
+
+
+def _columns(table: pd.DataFrame) -> dict[str, list]:
+    shown = table.reindex(columns=_SHOWN).round(3).astype(object)
+    return shown.where(shown.notna(), None).to_dict("list")
