@@ -55,9 +55,10 @@ FUNCTIONS = {
 
 
 def write_tables():
-    from qmolprop.datasets.property_corpus import MELTING_POINT, physical_corpus
+    from qmolprop.datasets.melting_points import load_all_melting_points
 
-    table = physical_corpus().rename(columns={MELTING_POINT: "y"})[["smiles", "y"]].dropna()
+    table = load_all_melting_points().table.rename(columns={"melting_point_degC": "y"})
+    table = table[["smiles", "y"]].sort_values("smiles")
     table = table.sample(frac=1, random_state=0)
     small = table[table["smiles"].str.fullmatch("[CNO]{3,5}|[CNO()]{7}")]
     for count in {n for counts in (*COMMANDS.values(), *FUNCTIONS.values()) for n in counts}:

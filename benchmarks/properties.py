@@ -18,13 +18,13 @@ import qmolprop
 from benchmarks.timing import header, row
 from qmolprop.chem.molecules import parse
 from qmolprop.datasets.curation import Curated
-from qmolprop.datasets.measurements import finish
+from qmolprop.datasets.measurements import curate_measurements
 from qmolprop.datasets.registry import load_dataset
 from qmolprop.datasets.splits import fixed_folds
-from qmolprop.pretrained.properties.predictor import Molecules, shipped_property_predictor
-from qmolprop.tables.columns import PROPERTIES
+from qmolprop.pretrained.properties.embedding import PropertyInputs
+from qmolprop.pretrained.properties.predictor import Queries, shipped_property_predictor
 
-VISCOSITY, PRESSURE = PROPERTIES[1:3]
+VISCOSITY, PRESSURE = "viscosity_log10_cP", "vapor_pressure_log10_mmHg"
 
 
 def antoine(kelvin):
@@ -35,17 +35,16 @@ def antoine(kelvin):
         "temperature_K": kelvin,
         PRESSURE: table["A"] - table["B"] / (kelvin + table["C"]) - np.log10(133.322),
     }
-    return finish(Curated(pd.DataFrame(values)), PRESSURE, 1).table
+    return curate_measurements(Curated(pd.DataFrame(values)), PRESSURE, 1).table
 
 
 def score(name, model, table, target, unseen_only):
     table = table[fixed_folds(table["skeleton"]) == 0] if unseen_only else table
     molecule, distinct = pd.factorize(table["smiles"])
-    reading = model.read(Molecules.of([parse(smiles) for smiles in distinct]))
-    found = model.estimate(reading, molecule, table["temperature_K"].to_numpy())
-    column = PROPERTIES.index(target)
-    errors = np.abs(found.values[:, column] - table[target].to_numpy())
-    covered = errors <= found.half_widths[:, column]
+    embedding = model.embed(PropertyInputs.of([parse(smiles) for smiles in distinct]))
+    found = model.estimate(Queries(embedding, molecule, table["temperature_K"].to_numpy()))[target]
+    errors = np.abs(found.values - table[target].to_numpy())
+    covered = errors <= found.half_widths
     row(name, len(distinct), np.median(errors), errors.mean(), f"{covered.mean():.0%}")
 
 

@@ -5,7 +5,8 @@ from hypothesis import settings
 from rdkit import Chem
 from rdkit.Chem import Crippen, Descriptors
 
-from qmolprop.cli.main import run
+from qmolprop.cli.main import execute
+from qmolprop.nn import checkpoints
 from tests.samples import MOLECULES, bond_rows
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
@@ -37,8 +38,26 @@ def cli(capfd):
     """Run the command line; return its exit status, standard output and standard error."""
 
     def call(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            run([str(argument) for argument in arguments])
-        return stop.value.code, *capfd.readouterr()
+        return execute([str(argument) for argument in arguments]), *capfd.readouterr()
 
     return call
+
+
+@pytest.fixture
+def interrupt_after(monkeypatch):
+    """Save every epoch, and press Ctrl-C once, after so many. Return the epochs as they end."""
+
+    def arrange(count):
+        epochs, save = [], checkpoints.Checkpoint.save
+
+        def save_then_stop(checkpoint, is_last):
+            save(checkpoint, is_last)
+            epochs.append(len(checkpoint._state.history))
+            if len(epochs) == count:
+                raise KeyboardInterrupt
+
+        monkeypatch.setattr(checkpoints, "_SECONDS_BETWEEN_SAVES", 0)
+        monkeypatch.setattr(checkpoints.Checkpoint, "save", save_then_stop)
+        return epochs
+
+    return arrange

@@ -28,15 +28,12 @@ def test_the_wheel_runs_away_from_the_checkout_and_without_extras(molecules, tmp
     assert sum(path.stat().st_size for path in tmp_path.rglob("weights/*/*")) < 30e6
     molecules.to_csv(tmp_path / "table.csv", index=False)
     script = f"""
-import contextlib, sys
+import sys
 sys.modules.update(dict.fromkeys({EXTRAS}))
 from qmolprop.cli import main
 assert main.__file__.startswith({str(tmp_path)!r})
 for line in sys.argv[1:]:
-    try:
-        main.run(line.split())
-    except SystemExit as stop:
-        assert not stop.code, line
+    assert main.execute(line.split()) == 0, line
 """
     compare = "compare -i table.csv --target-columns y --models qsvr --folds 2 -j 1 -o compared"
     lines = ["predict MEA", "bde MEA --level g4", "screen -o screened", compare]

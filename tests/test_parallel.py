@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_info
 import qmolprop
 from qmolprop.models import QRF
 from qmolprop.parallel import on_cluster, run_jobs
-from qmolprop.workflows import bde
+from qmolprop.tables import streaming
+from qmolprop.tables.sources import TableInMemory
 from tests.samples import MOLECULES
 
 
@@ -48,25 +49,27 @@ def test_folds_equal_the_serial_ones_when_a_worker_is_killed(cluster, cli, molec
 
 
 def test_members_grids_chunks_and_species_equal_the_serial_ones(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(bde, "CHUNK_ROWS", 4)
+    monkeypatch.setattr(streaming, "CHUNK_ROWS", 4)
     X = np.random.default_rng(0).random((60, 2))
 
-    def results(name):
+    def results(name, n_jobs):
         forest = QRF(n_estimators=3, reps=1, max_iter=10).fit(X, X.sum(axis=1))
         search = qmolprop.models.Search(qmolprop.models.MLP((8,), epochs=3), {"dropout": [0, 0.5]})
         return np.concatenate(
             [
                 forest.predict(X),
                 search.fit(X, X[:, 0]).predict(X),
-                qmolprop.predict_bde(MOLECULES, n_jobs=1)["bde_pred"],
+                qmolprop.predict_bde(MOLECULES, n_jobs=n_jobs)["bde_pred"],
                 qmolprop.compute_bde("CF", method="xtb", cache=tmp_path / name)["bde"],
             ]
         )
 
     with on_cluster(cluster.scheduler_address):
         assert os.getpid() not in set(run_jobs([os.getpid] * 4))
-        found = results("dask")
-    np.testing.assert_allclose(found, results("serial"), rtol=1e-4)
+        found = results("dask", n_jobs=None)
+        pieces = streaming.map_chunks(lambda _: os.getpid(), TableInMemory(MOLECULES), None)
+        assert os.getpid() not in set(pieces)
+    np.testing.assert_allclose(found, results("serial", n_jobs=1), rtol=1e-4)
 
 
 def test_two_jobs_share_the_cores(monkeypatch):

@@ -1,21 +1,51 @@
 """Molecular properties from quantum, hybrid and classical models."""
 
+from typing import TYPE_CHECKING
+
 from qmolprop.errors import InputError
 from qmolprop.lazy import lazy_names
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
-_MODULES = {
-    "predict_bde": "workflows.bde",
-    "predict_properties": "workflows.properties",
-    "screen": "workflows.screening.screen",
-    "compute_bde": "workflows.compute",
-    "suggest": "workflows.suggest",
-    "export": "models.circuits",
-    "circuit_angles": "models.circuits",
-    "load": "storage",
-    "save": "storage",
-}
-_PACKAGES = ("models", "nn", "progress", "quantum")
-__all__ = ["InputError", *_MODULES]
-__getattr__ = lazy_names(__name__, _MODULES, _PACKAGES)
+__all__ = [
+    "InputError",
+    "circuit_angles",
+    "compute_bde",
+    "export",
+    "load",
+    "predict_bde",
+    "predict_properties",
+    "save",
+    "screen",
+    "suggest",
+]
+
+if TYPE_CHECKING:
+    from qmolprop import models as models
+    from qmolprop import nn as nn
+    from qmolprop import parallel as parallel
+    from qmolprop import progress as progress
+    from qmolprop import quantum as quantum
+    from qmolprop.models.circuits import circuit_angles, export
+    from qmolprop.storage.folders import load, save
+    from qmolprop.workflows.bde import predict_bde
+    from qmolprop.workflows.compute import compute_bde
+    from qmolprop.workflows.properties import predict_properties
+    from qmolprop.workflows.screening.screen import screen
+    from qmolprop.workflows.suggest import suggest
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "circuit_angles": "models.circuits.circuit_angles",
+            "compute_bde": "workflows.compute.compute_bde",
+            "export": "models.circuits.export",
+            "load": "storage.folders.load",
+            "predict_bde": "workflows.bde.predict_bde",
+            "predict_properties": "workflows.properties.predict_properties",
+            "save": "storage.folders.save",
+            "screen": "workflows.screening.screen.screen",
+            "suggest": "workflows.suggest.suggest",
+        },
+        ("models", "nn", "parallel", "progress", "quantum"),
+    )

@@ -1,4 +1,4 @@
-"""The one exception that stands for a mistake in what the user gave us."""
+"""The exceptions that the CLI prints as one message, and the checks that raise them."""
 
 from collections.abc import Collection
 from importlib.util import find_spec
@@ -6,6 +6,14 @@ from importlib.util import find_spec
 
 class InputError(ValueError):
     """Bad input. The message names the cause, and the CLI prints it without a traceback."""
+
+
+class CalculationError(InputError):
+    """A calculation that did not give a usable result. It concerns one species."""
+
+
+class WorkerError(OSError):
+    """A worker process died, most often for want of memory."""
 
 
 def check_choice(what: str, name: object, choices: Collection[str]) -> None:

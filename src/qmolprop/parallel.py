@@ -1,15 +1,19 @@
 """The one way that work is spread: joblib, over this machine's cores or a Dask cluster."""
 
+import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from qmolprop.errors import InputError, require_extra
+from qmolprop.errors import InputError, WorkerError, require_extra
+from qmolprop.lazy import streamline_process
 
 T = TypeVar("T")
 _CONNECT_SECONDS = 10
+_WATCH_SECONDS = 0.25
 # Torch's random state belongs to the process, so two jobs in a worker's threads would mix theirs.
 _one_job_at_a_time = threading.RLock()
 
@@ -19,10 +23,17 @@ def run_jobs(
 ) -> Iterator[T]:
     """Yield each job's result, in order, using the active `joblib.parallel_config`."""
     from joblib import Parallel, delayed
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
 
     # A job carries its data. Arguments would be scattered to a Dask worker, and die with it.
     calls = (delayed(partial(_alone, job))() for job in jobs)
-    return Parallel(n_jobs, return_as="generator", **options)(calls)
+    worker = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+    try:
+        yield from Parallel(n_jobs, return_as="generator", **worker, **options)(calls)
+    except TerminatedWorkerError as error:
+        raise WorkerError(
+            "A worker process was killed, perhaps for want of memory. Try fewer jobs (-j 1)."
+        ) from error
 
 
 def is_on_cluster() -> bool:
@@ -52,6 +63,22 @@ def on_cluster(address: str | None) -> Iterator[None]:
             raise InputError(f"The Dask scheduler at {address} has no workers.")
         with parallel_config("dask", n_jobs=-1):
             yield
+
+
+def _start_worker(parent_pid: int) -> None:
+    streamline_process(exit_status=lambda: 0)
+    threading.Thread(target=_end_with_parent, args=(parent_pid,), daemon=True).start()
+
+
+def _end_with_parent(pid: int) -> None:
+    """A parent that is killed cannot stop its workers, and each would hold its memory."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_SECONDS)
+    os._exit(1)
 
 
 def _alone(job: Callable[[], T]) -> T:

@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import numpy as np
@@ -8,15 +9,18 @@ from rdkit import Chem
 
 from qmolprop import InputError, compute_bde, errors
 from qmolprop.abinitio import engines, minima, species
-from qmolprop.abinitio.engines import CalculationError, TightBinding, pyscf_molecule
+from qmolprop.abinitio.basis_sets import core_potentials
+from qmolprop.abinitio.engines import TightBinding, pyscf_molecule
 from qmolprop.chem.conformers import find_conformers
+from qmolprop.errors import CalculationError
+from qmolprop.units import BOHR_ANGSTROM, HARTREE_KCAL_MOL
 
 SMALL = {"functional": "lda", "basis": "sto-3g"}
 
 
 def start(smiles):
     found = find_conformers(Chem.MolFromSmiles(smiles), 1)
-    return found, found.positions[0] / engines.BOHR_ANGSTROM
+    return found, found.positions[0] / BOHR_ANGSTROM
 
 
 @pytest.mark.parametrize("smiles", ["CO", "C#N", "[CH3]"])
@@ -70,17 +74,18 @@ def test_each_species_is_computed_once(tmp_path):
     )
     assert counts == [6, 1]
     assert chosen["bde"][0] == first["bde"].iloc[1]
-    records = {r["smiles"]: r for r in (json.loads(p.read_text()) for p in tmp_path.iterdir())}
-    h = {name: record["energy"] + record["thermal"] for name, record in records.items()}
+    h = {
+        name: species.cached_species(name, species.Level("xtb"), tmp_path).enthalpy
+        for name in ("[CH3]", "[OH]", "CO")
+    }
     assert first["bde"].iloc[0] == pytest.approx(627.5095 * (h["[CH3]"] + h["[OH]"] - h["CO"]))
 
 
 def test_dft_and_coupled_cluster_on_hydrogen(tmp_path):
     def bde(method):
         level = species.Level(method, **SMALL)
-        atom, molecule = (species.species_record(s, level, tmp_path) for s in ("[H]", "[H][H]"))
-        enthalpies = [record["energy"] + record["thermal"] for record in (atom, molecule)]
-        return (2 * enthalpies[0] - enthalpies[1]) * engines.HARTREE_KCAL_MOL
+        atom, molecule = (species.compute_species(s, level, tmp_path) for s in ("[H]", "[H][H]"))
+        return (2 * atom.enthalpy - molecule.enthalpy) * HARTREE_KCAL_MOL
 
     assert 110 < bde("dft") < 160  # a minimal basis overbinds
     assert bde("ccsd(t)") == pytest.approx(104.2, abs=1.5)  # measured
@@ -96,3 +101,36 @@ def test_the_command(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(errors, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="abinitio"):
         compute_bde("O")
+
+
+def test_heavy_elements_get_their_core_potential_or_a_refusal():
+    positions = np.array([[0, 0, 0], [0, 0, 3.0]])
+    for basis, electrons in (("ma-def2-svp", 26), ("def2-tzvp", 26), ("sto-3g", 54)):
+        assert pyscf_molecule(np.array([53, 1]), positions, basis).nelectron == electrons
+    assert core_potentials([17, 6], "lanl2dz") == {"Cl": "lanl2dz"}
+    with pytest.raises(CalculationError, match="does not cover I"):
+        core_potentials([53], "6-31g*")
+
+
+def test_a_failure_of_the_machine_is_not_kept(tmp_path, monkeypatch):
+    def no_memory(*_):
+        raise MemoryError
+
+    level = species.Level("ccsd(t)", **SMALL)
+    with monkeypatch.context() as patch:
+        patch.setattr(engines.DensityFunctional, "evaluate", no_memory)
+        assert "MemoryError" in species.compute_species("[H]", level, tmp_path).error
+    assert species.compute_species("[H]", level, tmp_path).enthalpy == pytest.approx(-0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("basis", "error", "is_kept"),
+    [("def2-svp", "", True), ("ma-def2-svp", "", False), ("def2-svp", "MemoryError", False)],
+)
+def test_sound_results_of_release_0_2_are_still_found(basis, error, is_kept, tmp_path):
+    level = species.Level("dft", "b3lyp", basis)
+    key = hashlib.sha256(json.dumps([1, "[I]", f"b3lyp/{basis}"]).encode()).hexdigest()[:32]
+    record = {"error": error, "energy": -297.0, "thermal": 0.5, "positions": [[0, 0, 0]]}
+    (tmp_path / f"{key}.json").write_text(json.dumps(record))
+    found = species.cached_species("[I]", level, tmp_path)
+    assert (found and found.enthalpy) == (-296.5 if is_kept else None)

@@ -1,12 +1,8 @@
 import pytest
-from chemicals.identifiers import get_pubchem_db
 from rdkit import Chem
 
 from qmolprop import InputError
-from qmolprop.chem.amines import amines, basic_nitrogens, conjugate_acid, nitrogen_kind
-from qmolprop.chem.molecules import parse, skeleton
-from qmolprop.chem.names import INDUSTRIAL_AMINES, resolve
-from qmolprop.chem.standardise import standardise
+from qmolprop.chem.standardise import NEUTRAL_PARENT, WHOLE_COMPOUND, standardise
 
 
 @pytest.mark.parametrize(
@@ -37,7 +33,7 @@ from qmolprop.chem.standardise import standardise
     ],
 )
 def test_forms_of_one_compound(given, parent):
-    assert standardise(given)[0] == Chem.CanonSmiles(parent)
+    assert standardise(given).smiles == Chem.CanonSmiles(parent)
 
 
 @pytest.mark.parametrize(
@@ -59,67 +55,25 @@ def test_what_has_no_neutral_parent_is_refused(given, reason):
         standardise(given)
 
 
+@pytest.mark.parametrize("rule", [NEUTRAL_PARENT, WHOLE_COMPOUND])
 @pytest.mark.parametrize(
-    ("smiles", "kinds"),
+    "spellings",
     [
-        ("NCCNCCN(C)C", ["primary amine", "secondary amine", "tertiary amine"]),
-        ("c1c[nH]cn1", ["aromatic"]),
-        ("Nc1ccc([N+](=O)[O-])cc1", ["aniline"]),
-        ("CC=NC", ["imine"]),
-        ("CC(=N)N", ["amidine"]),
-        ("NC(=N)N", ["guanidine"]),
-        ("N", ["ammonia"]),
-        *((s, []) for s in ("CC(N)=O", "CC#N", "c1cc[nH]c1", "CS(N)(=O)=O", "CN=C=O", "CN(C)N=O")),
+        ("CCN.Br", "CC[NH3+].[Br-]"),
+        ("CCCC(=O)O.CN", "CCCC(=O)[O-].C[NH3+]"),
+        ("CCC(=O)O[K]", "CCC(=O)[O-].[K+]"),
+        ("CCC(=O)O.N", "CCC(=O)[O-].[NH4+]"),
+        ("Cn1ccnc1.Cl", "Cn1cc[nH+]c1.[Cl-]", "C[n+]1cc[nH]c1.[Cl-]"),
+        ("NCCC(=O)O", "[NH3+]CCC(=O)[O-]"),
+        ("CCS(C)=O", "CC[S+](C)[O-]"),
     ],
 )
-def test_basic_nitrogens(smiles, kinds):
-    mol = parse(smiles)
-    assert [nitrogen_kind(mol, atom) for atom in basic_nitrogens(mol)] == kinds
-    for atom in basic_nitrogens(mol):
-        assert standardise(conjugate_acid(mol, atom))[0] == Chem.CanonSmiles(smiles)
+def test_no_way_of_writing_charges_changes_the_compound(spellings, rule):
+    assert len({Chem.MolToSmiles(standardise(text, rule).mol) for text in spellings}) == 1
 
 
-@pytest.mark.parametrize(
-    ("smiles", "classes", "capacity"),
-    [
-        ("NCCO", [("primary", False)], 0.5),
-        ("CC(N)CO", [("primary", False)], 0.5),
-        ("CC(C)(N)CO", [("primary", True)], 1),
-        ("OCCC1CCCCN1", [("secondary", True)], 1),
-        ("CC(O)CNCC(C)O", [("secondary", False)], 0.5),
-        ("CN1CCNCC1", [("tertiary", False), ("secondary", False)], 1.5),
-        ("CC(=O)NCc1ccncc1", [], 0),
-    ],
-)
-def test_amine_classes(smiles, classes, capacity):
-    found = amines(parse(smiles))
-    assert [amine[1:] for amine in found] == classes
-    assert sum(amine.capacity for amine in found) == capacity
-
-
-def test_the_built_in_amines_match_their_cas_numbers():
-    entries = {key: get_pubchem_db().search_CAS(c.cas) for key, c in INDUSTRIAL_AMINES.items()}
-    assert sum(map(bool, entries.values())) >= 30
-    for key, entry in entries.items():
-        assert not entry or entry.InChI_key[:14] == skeleton(parse(resolve(key)[0])), key
-
-
-def test_names():
-    for name in ("mea", " 141-43-5", "Ethanolamine", "2\N{EN DASH}aminoethanol"):
-        assert Chem.CanonSmiles(resolve(name)[0]) == "NCCO"
-    assert resolve("2-MPZ")[1] == "2-methylpiperazine"
-    assert resolve("TEA")[1] == "triethanolamine"
-    assert [resolve(text) for text in ("CO", "NO", "C1C")] == [("CO", ""), ("NO", ""), ("C1C", "")]
-    for unknown in (
-        "NA",
-        "DMA",
-        "none",
-        "C6H6",
-        "141-43-6",
-        "no such compound",
-        "control",
-        "diaminopropane",
-        "aminopropanol",
-    ):
-        with pytest.raises(InputError):
-            parse(resolve(unknown)[0])
+def test_a_change_is_always_noted():
+    for rule in (NEUTRAL_PARENT, WHOLE_COMPOUND):
+        assert standardise("[NH3+]CCC(=O)[O-]", rule).note
+        assert not standardise("C[N+](=O)[O-]", rule).note
+    assert "isotope" in standardise("[13CH3]N").note

@@ -47,6 +47,7 @@ def test_train_then_predict(cli, table, tmp_path):
         "y_in_domain",
         "error",
         "taken_as",
+        "note",
     ]
     assert found["y_pred"][0] == pytest.approx(
         qmolprop.load(model).predict("CCO", temperature_K=310)["y_pred"][0]
@@ -157,6 +158,13 @@ def test_compare_on_bonds_gives_the_same_on_two_processes(cli, bonds, tmp_path):
         ("train -i table.csv --target-columns y --baseline shipped -o m", "bond_index"),
         ("train -i table.csv --target-columns y --calibration isotonic -o m", "--baseline"),
         ("rebuild --model bde-g4 -o m", "with -i"),
+        ("rebuild --model properties -i table.csv -o m", "--input has no effect"),
+        ("reproduce bde --extensions --split random -o m", "--split has no effect"),
+        ("predict -i table.csv -i table.csv", "given 2 times"),
+        ("predict MEA --temperature 300 --temperature 310", "given 2 times"),
+        ("screen -i table.csv -o m", "one temperature"),
+        ("compute C --functional b3lyp-d9", "cannot run it"),
+        ("compute C --method xtb --basis sto-3g", "takes no"),
         ("reproduce bde --budget huge -o m", "quick"),
         ("reproduce amines --properties colour -o m", "pka"),
     ],
@@ -166,3 +174,18 @@ def test_mistakes_end_in_a_message(cli, table, monkeypatch, arguments, message):
     status, _, error = cli(*arguments.split())
     assert status == 1
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("predictions.csv", "compare --models svr --target-columns y"),
+        ("metrics.csv", "compare --models svr --target-columns y"),
+        ("candidates.csv", "screen"),
+    ],
+)
+def test_an_input_inside_the_output_folder_is_never_replaced(name, command, cli, table):
+    before, path = table.read_text(), table.rename(table.with_name(name))
+    status, _, error = cli(*command.split(), "-i", path, "-o", path.parent)
+    assert (status, path.read_text()) == (1, before)
+    assert "would replace the input" in error

@@ -2,13 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qmolprop.datasets import downloads, properties
+from qmolprop.datasets import downloads, epi_suite, pka, viscosity
 from qmolprop.datasets.bonds import curate_bonds, sample_by_class
 from qmolprop.datasets.curation import Curated, outliers
 from qmolprop.datasets.grafts import graft_fluoroalkyls, graft_groups
 from qmolprop.datasets.measured_bonds import load_measured_bonds
-from qmolprop.datasets.measurements import finish
-from qmolprop.datasets.property_corpus import pka_corpus
+from qmolprop.datasets.measurements import curate_measurements
 from tests.samples import bond_rows
 
 
@@ -71,7 +70,7 @@ def test_pka_keeps_first_protonations_on_nitrogen(published):
         "CC(C)=[OH+]>>CC(C)=O": -3.0,
     }
     published("SMILES\tTARGET\n" + "".join(f"{k}\t{v}\n" for k, v in reactions.items()))
-    assert properties.load_pka().table[["smiles", "pka"]].to_numpy().tolist() == [["CN", 10.7]]
+    assert pka.load_pka().table[["smiles", "pka"]].to_numpy().tolist() == [["CN", 10.7]]
 
 
 def test_epi_suite_values_are_joined_by_cas_number_and_checked(published):
@@ -80,7 +79,7 @@ def test_epi_suite_values_are_joined_by_cas_number_and_checked(published):
         "57-50-1,342.3,185 dec\n71-43-2,200,5.5\n7647-14-5,58.44,801\nSRC002-52-9,10,3\n"
         "108-88-3,92.14,< 25\n"
     )
-    curated = properties.load_melting_point()
+    curated = epi_suite.load_melting_point()
     found = dict(curated.table[["smiles", "melting_point_degC"]].to_numpy())
     assert found == {"CCO": -114.1, "c1ccc2ccccc2c1": 80}
     assert sum(curated.dropped.values()) == 5
@@ -88,9 +87,9 @@ def test_epi_suite_values_are_joined_by_cas_number_and_checked(published):
 
 def test_temperatures_come_out_in_kelvin_and_repeats_stay_apart(published):
     published("CAS,MW,log VP,VP temp (degC)\n64-17-5,46.07,1.77,25\n64-17-5,46.07,2.35,50\n")
-    assert properties.load_vapor_pressure().table["temperature_K"].tolist() == [298.15, 323.15]
+    assert epi_suite.load_vapor_pressure().table["temperature_K"].tolist() == [298.15, 323.15]
     published("CANON_SMILES,Temperature (K),log(Viscosity)\nOCC,300,0\nCC(O)CNCC(C)O,318,0.3\n")
-    assert properties.load_viscosity().table["smiles"].tolist() == ["CCO"]
+    assert viscosity.load_viscosity().table["smiles"].tolist() == ["CCO"]
 
 
 def serve(monkeypatch, tmp_path, name, text):
@@ -109,7 +108,7 @@ def test_the_pka_corpus_takes_the_nitrogens_own_step(tmp_path, monkeypatch):
     }
     lines = "".join(f"{reaction}\t{value}\n" for reaction, value in steps.items())
     serve(monkeypatch, tmp_path, "pka.tsv", f"SMILES\tTARGET\n{lines}")
-    table = pka_corpus().set_index("smiles")
+    table = pka.load_bases_and_acids().table.set_index("smiles")
     assert table["pka"].dropna().to_dict() == {"NCC(=O)O": 9.8, "NCCN": 9.9}
     assert table["acid_pka"].dropna().to_dict() == {"CC(=O)O": 4.8}
 
@@ -123,5 +122,5 @@ def test_a_measured_bond_is_found_by_its_radicals(tmp_path, monkeypatch):
 
 def test_a_stray_repeat_is_outvoted():
     table = pd.DataFrame({"smiles": ["CCO", "OCC", "CCO", "CN", "CN"], "y": [1, 3, 90, 1, 90.0]})
-    kept = finish(Curated(table), "y", 10, outvote=True).table
+    kept = curate_measurements(Curated(table), "y", 10, outvote=True).table
     assert kept[["smiles", "y"]].to_numpy().tolist() == [["CCO", 2]]

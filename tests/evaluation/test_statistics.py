@@ -1,14 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from scipy.linalg import sqrtm
 from sklearn import metrics
 
 from qmolprop.evaluation.kernel_checks import geometric_difference
 from qmolprop.evaluation.metrics import summarise, within_thresholds
 from qmolprop.evaluation.paired import corrected_interval, paired_verdicts
-from qmolprop.reports.report import Report
 
 
 def test_scores_match_scikit_learn():
@@ -49,12 +47,3 @@ def test_geometric_difference_against_its_definition():
     )
     expected = np.linalg.norm(sqrtm(quantum) @ np.linalg.inv(classical) @ sqrtm(quantum), 2) ** 0.5
     assert geometric_difference(classical, quantum, 0) == pytest.approx(expected)
-
-
-def test_a_report_escapes_text_and_needs_no_other_file(tmp_path):
-    report, hostile = Report("<script>"), '"><script>'
-    report.table(pd.DataFrame({hostile: [hostile]}), hostile)
-    report.figure(Figure(), hostile)
-    page = report.write(tmp_path, {}).read_text()
-    assert "<script>" not in page
-    assert page.count("src=") == page.count('src="data:') == 1

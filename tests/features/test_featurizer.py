@@ -81,3 +81,8 @@ def test_rich_features_do_not_depend_on_spelling(molecule):
 def test_bond_features_need_bonds():
     with pytest.raises(InputError, match="bond_index"):
         features("rich", ["CCO"])
+
+
+def test_acceptors_are_counted_alike_in_every_rdkit_release():
+    counts = features("physchem", ["Cn1cccc1", "c1ccncc1", "CC(N)=O", "OCCN"])[:, 3]
+    assert counts.tolist() == [0, 1, 1, 2]

@@ -100,3 +100,10 @@ def test_mistakes_are_named(build, message):
 def test_second_derivatives():
     head, x = example(3, 2, HARSH, rows=2)
     assert torch.autograd.gradgradcheck(head, x)
+
+
+def test_noise_gives_no_nan_and_a_batch_equals_its_rows():
+    head, rows = QuantumHead(2, 3, "ibm_yonsei"), torch.tensor([[0, 0], [1e30, -1e30], [1.0, 2]])
+    head(rows).sum().backward()
+    assert head.weight.grad.isfinite().all()
+    torch.testing.assert_close(head(rows), torch.cat([head(row[None]) for row in rows]))

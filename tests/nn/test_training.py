@@ -1,8 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 
 from qmolprop import InputError
+from qmolprop.models import MLP
 from qmolprop.nn.muon import _orthogonalise
 from qmolprop.nn.network import Dropout, MLPEncoder, Network
 from qmolprop.nn.training import Schedule, predict, train
@@ -17,24 +20,43 @@ def network():
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "muon"])
-def test_resuming_gives_the_uninterrupted_result(optimizer):
-    schedule, states = Schedule(6, 32, 1e-2, optimizer=optimizer), []
-    options = {"validation": (X[150:], Y[150:])}
-    whole, resumed = network(), network()
-
-    def keep(state):
-        states.append({name: value.clone() for name, value in state.items()})
-
-    history = train(whole, X[:150], Y[:150], schedule, on_epoch=keep, **options)
-    again = train(resumed, X[:150], Y[:150], schedule, resume=states[2], **options)
+def test_resuming_gives_the_uninterrupted_result(optimizer, interrupt_after, tmp_path):
+    schedule = Schedule(6, batch_size=32, learning_rate=1e-2, optimizer=optimizer)
+    job = partial(train, inputs=X[:150], targets=Y[:150], validation=(X[150:], Y[150:]))
+    history = job(whole := network(), schedule=schedule)
+    epochs = interrupt_after(3)
+    with pytest.raises(KeyboardInterrupt):
+        job(network(), schedule=schedule, checkpoint_dir=tmp_path)
+    again = job(resumed := network(), schedule=schedule, checkpoint_dir=tmp_path)
+    assert epochs == [1, 2, 3, 4, 5, 6]
     np.testing.assert_array_equal(again, history)
     np.testing.assert_array_equal(predict(resumed, X), predict(whole, X))
     assert history[-1, 0] < 0.7 * history[0, 0]
 
 
+@pytest.mark.parametrize("change", ["labels", "start", "truncated"])
+def test_a_stale_or_damaged_checkpoint_is_not_resumed(change, interrupt_after, tmp_path):
+    epochs, model = interrupt_after(2), network()
+    with pytest.raises(KeyboardInterrupt):
+        train(network(), X, Y, Schedule(3), checkpoint_dir=tmp_path)
+    if change == "start":
+        model.head.bias.data += 1
+    if change == "truncated":
+        (path,) = tmp_path.iterdir()
+        path.write_bytes(path.read_bytes()[:500])
+    train(model, X, Y + (change == "labels"), Schedule(3), checkpoint_dir=tmp_path)
+    assert epochs == [1, 2, 1, 2, 3]
+
+
+def test_training_on_the_processor_leaves_any_gpu_alone(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_rng_state", lambda *_: pytest.fail("CUDA was started"))
+    assert np.isfinite(MLP((4,), epochs=1).fit(X, Y.ravel()).predict(X)).all()
+
+
 def test_the_best_epoch_is_kept():
     model = network()
-    history = train(model, X, Y, Schedule(8, 32, 1e-2), validation=(X, -Y))
+    history = train(model, X, Y, Schedule(8, batch_size=32, learning_rate=1e-2), validation=(X, -Y))
     assert np.mean((predict(model, X) + Y) ** 2) == pytest.approx(history[:, 1].min(), rel=1e-5)
     assert history[:, 1].argmin() < 7
 

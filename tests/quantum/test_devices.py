@@ -27,7 +27,7 @@ from qmolprop.quantum import (
     real_amplitudes,
     zz_feature_map,
 )
-from qmolprop.workflows.noise_files import read_noise
+from qmolprop.quantum.noise_files import read_noise
 
 X, Y = make_friedman1(40, n_features=5, random_state=0)
 SMALL = {"n_qubits": 3, "reps": 2, "max_iter": 20}

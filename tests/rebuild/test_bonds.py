@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import qmolprop
-from qmolprop.datasets import bond_corpus, downloads
+from qmolprop.datasets import bond_corpus, bonds
 from qmolprop.datasets.bonds import curate_bonds
 from qmolprop.rebuild.bonds import rebuild_bond_model
 from tests.samples import MOLECULES, bond_rows
@@ -18,12 +18,12 @@ def test_rebuilding_on_made_up_tables(tmp_path, monkeypatch):
         table([*MOLECULES[70:], "C[C@@H](N)CO"], set="test"),
     ]
     sources = {
-        downloads.BOND_TABLE: pd.concat(parts, ignore_index=True),
-        downloads.COMMERCIAL_HALIDES: table(["CI", "CCBr", "BrCCO", "C" * 18 + "Br", "CCl"]),
-        downloads.HALOCARBONS: table(["FC(F)(F)C(F)(F)C(F)(F)Cl", "F" + "C(F)(F)" * 4 + "Cl"]),
+        bonds.BOND_TABLE: pd.concat(parts, ignore_index=True),
+        bonds.COMMERCIAL_HALIDES: table(["CI", "CCBr", "BrCCO", "C" * 18 + "Br", "CCl"]),
+        bonds.HALOCARBONS: table(["FC(F)(F)C(F)(F)C(F)(F)Cl", "F" + "C(F)(F)" * 4 + "Cl"]),
     }
     monkeypatch.setattr(
-        bond_corpus, "load_bonds", lambda s=downloads.BOND_TABLE: curate_bonds(sources[s])
+        bond_corpus, "load_bonds", lambda s=bonds.BOND_TABLE: curate_bonds(sources[s])
     )
     bond_rows(["CCCF", "FCCl", MOLECULES[75]]).to_csv(g4 := tmp_path / "g4.csv", index=False)
 
@@ -35,4 +35,4 @@ def test_rebuilding_on_made_up_tables(tmp_path, monkeypatch):
     assert scores.loc["bond table, test", "bonds"] == (corpus["part"] == "test").sum()
     assert np.isfinite(scores["bde_mae"]).all()
     assert scores.loc["bond table, valid", "coverage"] > 0.7
-    assert set(qmolprop.load(tmp_path / "bde").quantiles_) >= {"default", "quantum", "ibm_fez"}
+    assert set(qmolprop.load(tmp_path / "bde").intervals_) >= {"default", "quantum", "ibm_fez"}

@@ -1,11 +1,18 @@
+import bz2
 import gzip
+import lzma
+import tracemalloc
+import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from rdkit import Chem
 
 from qmolprop import InputError
+from qmolprop.chem.molecules import parse
 from qmolprop.tables.columns import smiles_column
 from qmolprop.tables.reading import read_table
 
@@ -82,6 +89,11 @@ def test_a_damaged_file_names_the_cause(tmp_path, name):
         ("141-43-5,MEA\n", ["141-43-5"]),
         ("Name,Grade\nMEA,B\nDEA,C\n", ["MEA", "DEA"]),
         ("#smiles zinc_id pka\nCCN z1 10.6\n", ["CCN"]),
+        ("N ethyl piperidine\nS methyl cysteine\n", ["N ethyl piperidine", "S methyl cysteine"]),
+        ("N ammonia\nCCO ethanol\n", ["N", "CCO"]),
+        ("CC(N)O |&1:1| a\nCCO b\n", ["CC(N)O |&1:1|", "CCO"]),
+        ("cpd-1 CCN\ncpd-2 CCCO\n", ["CCN", "CCCO"]),
+        ('id,InChI\n1,"InChI=1S/CH4/h1H4"\n', ["InChI=1S/CH4/h1H4"]),
         ("Name\n1,3-diaminopropane\n", ["1,3-diaminopropane"]),
         ("Our stock\n\nid;Name;CAS No.\n1;our amine;141-43-5\n", ["141-43-5"]),
     ],
@@ -104,3 +116,77 @@ def test_an_unclear_column_of_molecules_is_asked_for(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match="--smiles-columns"):
         read_table(tmp_path / "a.csv")
+
+
+def molfile(smiles, title="", extra=""):
+    mol = Chem.MolFromSmiles(smiles)
+    mol.SetProp("_Name", title)
+    return Chem.MolToMolBlock(mol).replace("M  END", f"{extra}M  END")
+
+
+def test_compressed_files(tmp_path):
+    text = TABLE.assign(y=["1.5", "2"]).to_csv(index=False).encode()
+    (tmp_path / "a.csv.bz2").write_bytes(bz2.compress(text))
+    (tmp_path / "a.csv.xz").write_bytes(lzma.compress(text))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("data/a.csv", text)
+        archive.writestr("__MACOSX/data/._a.csv", "x")
+    for path in tmp_path.iterdir():
+        assert read_table(path).to_dict("list") == AS_TEXT
+
+
+def test_line_breaks_and_long_text_in_cells(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", a=[["smiles", "long\nnote"], ["CC", "a\nb"], ["CN", ""]])
+    assert read_table(path).to_dict("list") == {"smiles": ["CC", "CN"], "long\nnote": ["a\nb", ""]}
+    (tmp_path / "a.csv").write_text(f"smiles,note\nCC,{'x' * 200_000}\n")
+    assert len(read_table(tmp_path / "a.csv")["note"].item()) == 200_000
+
+
+def test_repeated_parquet_columns_keep_their_places(tmp_path):
+    parquet.write_table(pa.table([[1], [2], ["CC"]], ["y", "y", "smiles"]), tmp_path / "a.parquet")
+    assert read_table(tmp_path / "a.parquet").to_numpy().tolist() == [["1", "2", "CC"]]
+
+
+def test_joined_molfiles_and_values_that_look_like_headers(tmp_path):
+    text = molfile("CS", "one") + molfile("CF", "two") + ">  <Ki>\n>5 <nM>\n\n$$$$\n"
+    (tmp_path / "a.mol").write_text(text)
+    found = read_table(tmp_path / "a.mol").to_dict("list")
+    assert found == {"smiles": ["CS", "CF"], "name": ["one", "two"], "Ki": ["", ">5 <nM>"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (molfile("COCC", extra="A    1\nTBS\n"), "label 'TBS'"),
+        (molfile("CCOC", extra="M  STY  1   1 SRU\nM  SAL   1  2   2   3\n"), "polymer"),
+        (molfile("CCO").replace("  1  2  1", "  1  2  5"), "query bond"),
+        (molfile("CCO").replace("  1  2  1", "  1  2  8"), "query bond"),
+    ],
+    ids=["alias", "polymer", "single or double", "any bond"],
+)
+def test_a_molfile_that_is_no_one_compound_gets_a_row_error(text, reason, tmp_path):
+    (tmp_path / "a.mol").write_text(text)
+    with pytest.raises(InputError, match=reason):
+        parse(read_table(tmp_path / "a.mol")["smiles"].item())
+
+
+@pytest.mark.parametrize("name", ["a.xyz", "a.txt"])
+def test_coordinates_are_not_read_as_molecules(name, tmp_path):
+    (tmp_path / name).write_text("2\n\nC 0.0 0.0 0.0\nO 0.0 0.0 1.13\n")
+    with pytest.raises(InputError, match="Convert it"):
+        read_table(tmp_path / name)
+
+
+def test_a_small_file_that_unfolds_is_refused_in_little_memory(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"], book.active["AZ900000"] = "smiles", "CC", "stray"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="nearly empty"):
+        read_table(tmp_path / "a.xlsx")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"smiles\n" + b"C" * 50_000_000, 1))
+    tracemalloc.start()
+    with pytest.raises(InputError, match="longer than the limit"):
+        read_table(tmp_path / "a.csv.gz")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 15e6

@@ -1,15 +1,11 @@
 import gzip
 
-import numpy as np
-import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from qmolprop import InputError
-from qmolprop.tables.columns import smiles_column, to_numbers
+from qmolprop.tables.columns import smiles_column
+from qmolprop.tables.numbers import to_numbers
 from qmolprop.tables.reading import read_chunks, read_table
-from qmolprop.tables.writing import beside, csv_text, write_text
 
 
 def read(tmp_path, content, name="table.csv", **options):
@@ -91,51 +87,3 @@ def test_chunks_keep_order_and_line_numbers(tmp_path):
     (tmp_path / "a.csv").write_text("title\nsmiles\nC\n\nCC\nCCC\n")
     chunks = list(read_chunks(tmp_path / "a.csv", None, 2))
     assert [chunk["smiles"].to_dict() for chunk in chunks] == [{3: "C", 5: "CC"}, {6: "CCC"}]
-
-
-@pytest.mark.parametrize(
-    ("cells", "values", "reason"),
-    [
-        (["1,234", "2,5"], [1.234, 2.5], ""),
-        (["1,234", "1,000.5"], [1234, 1000.5], ""),
-        (["1.234", "1.000,5"], [1234, 1000.5], ""),
-        (["1 234,5", "N/A"], [1234.5, np.nan], ""),
-        (["1,234", "7"], [np.nan, 7], "ambiguous"),
-        (["1.234", "2,5"], [np.nan, 2.5], "ambiguous"),
-        (["<5", "1e-3"], [np.nan, 0.001], "not a number"),
-        (["inf", ""], [np.nan, np.nan], "not a number"),
-    ],
-)
-def test_numbers(cells, values, reason):
-    found, reasons = to_numbers(pd.Series(cells, name="y"))
-    np.testing.assert_array_equal(found, values)
-    assert reason in reasons[0]
-    assert bool(reasons[0]) == bool(reason)
-    assert reasons[1] == ""
-
-
-@given(st.lists(st.text('ab ,;"\n', min_size=1).map(lambda name: f"x{name}"), min_size=1))
-def test_written_text_reads_back(tmp_path_factory, names):
-    text = csv_text(pd.DataFrame({"smiles": "C", "name": names}))
-    assert read(tmp_path_factory.mktemp("t"), text)["name"].tolist() == names
-
-
-def test_formulas_stay_text_and_numbers_stay_numbers():
-    table = pd.DataFrame({"=a": ["=1+1", "@x", "-2.5", "-cmd", "+1"]})
-    assert csv_text(table).split() == ["'=a", "'=1+1", "'@x", "-2.5", "'-cmd", "+1"]
-
-
-def test_a_users_column_is_never_overwritten():
-    joined = beside(pd.DataFrame({"error": [1], "error_input": [2]}), pd.DataFrame({"error": [3]}))
-    assert joined.iloc[0].to_dict() == {"error_input_input": 1, "error_input": 2, "error": 3}
-
-
-def test_a_failed_write_keeps_the_old_file(tmp_path):
-    def pieces():
-        yield "new"
-        raise InputError("stop")
-
-    (tmp_path / "out.csv").write_text("old")
-    with pytest.raises(InputError):
-        write_text(pieces(), tmp_path / "out.csv")
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "old"}

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import qmolprop
 from qmolprop import InputError, predict_bde
-from qmolprop.features.graph_rows import graph_rows
-from qmolprop.models import BondNetwork
 from qmolprop.tables import streaming
-from qmolprop.workflows import bde
 from tests.samples import AWKWARD, MOLECULES, bond_rows, mirrored, respellings
 
 ENERGIES = ["bde_pred", "bdfe_pred", "bde_lower", "bde_upper"]
@@ -119,7 +117,7 @@ def test_the_quantum_head_is_close_and_noise_moves_it():
 def test_order_and_values_survive_chunks_and_workers(monkeypatch):
     given = pd.DataFrame({"SMILES": [*MOLECULES[:20], "bad", MOLECULES[0]], "id": range(22)})
     whole = predict_bde(given)
-    monkeypatch.setattr(bde, "CHUNK_ROWS", 3)
+    monkeypatch.setattr(streaming, "CHUNK_ROWS", 3)
     monkeypatch.setattr(streaming, "_CHUNKS_WORTH_WORKERS", 2)
     pd.testing.assert_frame_equal(predict_bde(given, n_jobs=2), whole, atol=1e-3)
     assert whole["id"].unique().tolist() == list(range(22))
@@ -127,13 +125,6 @@ def test_order_and_values_survive_chunks_and_workers(monkeypatch):
 
 def test_no_molecules_give_an_empty_table():
     assert list(predict_bde([])) == list(predict_bde("C"))
-
-
-def test_fine_tuning_starts_from_the_shipped_model():
-    table = predict_bde(MOLECULES[::2]).rename(columns={"molecule": "smiles"})
-    rows, kilojoules = graph_rows(table), 4.184 * table["bde_pred"].to_numpy()
-    model = BondNetwork(strategy="finetune", epochs=2).fit(rows[:100], kilojoules[:100])
-    assert np.abs(model.predict(rows[100:]) - kilojoules[100:]).mean() < 4
 
 
 def test_the_command_reads_standard_input_without_loading_scikit_learn():
@@ -158,3 +149,9 @@ def test_a_terminal_gets_the_weakest_bond_first(cli, monkeypatch):
     lines = [line.split() for line in cli("bde", "NCCO")[1].splitlines() if " to " in line]
     assert lines[0][:2] == ["1", "C-C"]
     assert [float(line[2]) for line in lines] == sorted(float(line[2]) for line in lines)
+
+
+def test_ring_stereo_gives_a_full_table():
+    found = qmolprop.predict_bde("C[C@H]1CC[C@@H](O)CC1")
+    assert len(found) >= 8
+    assert found["bde_pred"].notna().all()

@@ -5,17 +5,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
-import qmolprop
 from qmolprop import InputError, predict_properties
-from qmolprop.nn.training import Schedule
-from qmolprop.pretrained.properties.laws import physical_properties
-from qmolprop.rebuild.properties import rebuild_property_model
-from qmolprop.tables.columns import PROPERTIES
-from qmolprop.tables.streaming import write_results
+from qmolprop.pretrained.properties.table import PROPERTIES
 from tests.samples import AWKWARD, MOLECULES, respellings
 
 
@@ -26,20 +18,11 @@ def numbers(table):
 def test_ethanolamine_is_near_its_measured_values():
     row = predict_properties("MEA").iloc[0]
     measured = (9.5, np.log10(18.9), np.log10(0.40), 171, 10.4)
-    for target, value in zip(PROPERTIES, measured, strict=True):
+    for target, value in zip((p.name for p in PROPERTIES), measured, strict=True):
         assert row[f"{target}_lower"] < value < row[f"{target}_upper"]
         assert row[f"{target}_in_domain"]
     assert row["predicted_smiles"] == "NCCO"
     assert row["note"] == "taken as monoethanolamine"
-
-
-@given(st.lists(st.floats(-8, 8), min_size=6, max_size=6))
-def test_any_constants_obey_the_physics(constants):
-    constants = torch.tensor(constants, dtype=torch.float64)
-    curves = physical_properties(constants, torch.linspace(150, 1000, 60, dtype=torch.float64))
-    assert (curves[:, 0].diff() < 0).all()
-    assert (curves[:, 1].diff() > 0).all()
-    assert physical_properties(constants, curves[0, 2] + 273.15)[1] == pytest.approx(np.log10(760))
 
 
 @pytest.mark.parametrize("options", [{}, {"head": "quantum", "noise": "ibm_fez"}])
@@ -121,7 +104,7 @@ def test_a_temperature_in_celsius_is_refused():
     column = pd.DataFrame({"smiles": "NCCO", "temperature_K": [40, 120, 160]})
     assert predict_properties(column)["error"].str.contains("Celsius").all()
     with pytest.raises(InputError, match="looks like a temperature"):
-        predict_properties(pd.DataFrame({"smiles": ["NCCO"], "Temperature (°C)": [40]}))
+        predict_properties(pd.DataFrame({"smiles": ["NCCO"], "Temperature": [40]}))
 
 
 def test_strict_fails_and_leaves_the_old_output(cli, tmp_path):
@@ -138,28 +121,8 @@ def test_the_command_starts_without_scikit_learn():
     assert "sklearn" not in done.stderr
 
 
-def test_the_model_can_be_rebuilt_from_a_small_corpus(tmp_path):
-    table = predict_properties(MOLECULES)
-    corpus = pd.DataFrame({target: table[f"{target}_pred"] for target in PROPERTIES}).assign(
-        smiles=MOLECULES, skeleton=MOLECULES, acid_pka=np.nan, temperature_K=298.15
-    )
-    corpus = corpus.assign(molecule=corpus.index, held_out=corpus.index // 8 % 2 == 0)
-    schedule = Schedule(1, 64, 1e-3, loss="mae")
-    scores = rebuild_property_model(tmp_path, corpus, schedules=(schedule, schedule))
-    scored, final = (qmolprop.load(tmp_path / f"properties{end}") for end in ("-held-out", ""))
-    assert (len(scored.known_[3]), len(final.known_[3])) == (40, 80)
-    assert final.standardisation == "neutral-parent-1"
-    assert set(scores["target"]) == set(PROPERTIES)
-
-
-def test_an_interruption_keeps_the_finished_rows_and_the_old_output(tmp_path):
-    def work(chunk):
-        if chunk["smiles"][0] == "CN":
-            raise KeyboardInterrupt
-        return predict_properties(chunk)
-
-    (output := tmp_path / "out.csv").write_text("old")
-    with pytest.raises(KeyboardInterrupt):
-        write_results(work, (pd.DataFrame({"smiles": [s]}) for s in ("CO", "CN")), output, 1, "%g")
-    assert output.read_text() == "old"
-    assert pd.read_csv(tmp_path / "partial-out.csv")["smiles"].tolist() == ["CO"]
+def test_columns_carry_units_and_every_gap_has_a_reason(cli):
+    found = pd.read_csv(io.StringIO(cli("predict", "CCO", "[Na+].[Cl-]", "NCCO")[1]))
+    values = found.filter(like="_pred")
+    assert [name.split("_")[-2] for name in values] == ["pka", "cP", "mmHg", "degC", "degC"]
+    assert values.isna().any(axis=1).equals(found[["note", "error"]].notna().any(axis=1))

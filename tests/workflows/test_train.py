@@ -1,16 +1,18 @@
-import json
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from rdkit import Chem
 
 import qmolprop
 from qmolprop import InputError
+from qmolprop.chem.standardise import AS_WRITTEN
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.table import MODELS
 from qmolprop.workflows.tasks import table_task
 from qmolprop.workflows.train import train
+from tests.samples import bond_rows, respellings
 
 TINY = {
     "epochs": 1,
@@ -21,7 +23,6 @@ TINY = {
     "n_layers": 1,
     "hidden": (8,),
 }
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def tiny(name, **options):
@@ -46,15 +47,6 @@ def test_every_model_trains_saves_and_loads(name, molecules, bonds, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", "weights.safetensors"]
 
 
-@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format-?/*")), ids=lambda path: path.name)
-def test_models_of_each_format_version_predict_as_they_did(folder):
-    expected = pd.read_csv(folder / "expected.csv")
-    results = expected.filter(regex="^prediction$|_(pred|upper|in_domain)$")
-    found = qmolprop.load(folder).predict(expected.drop(columns=list(results)))
-    found["prediction"] = found.filter(like="_pred").iloc[:, 0]
-    pd.testing.assert_frame_equal(found[list(results)], results, rtol=1e-4)
-
-
 def test_every_row_comes_back_in_order(predictor):
     given = pd.DataFrame(
         {
@@ -66,7 +58,7 @@ def test_every_row_comes_back_in_order(predictor):
     )
     found = predictor.predict(given)
     pd.testing.assert_frame_equal(found[list(given)], given)
-    assert found["y_pred"].notna().tolist() == found["error"].eq("").tolist() == [1, 0, 0, 0, 0, 1]
+    assert found["y_pred"].notna().tolist() == found["error"].eq("").tolist() == [1, 0, 0, 0, 1, 1]
     assert "Celsius" in found["error"][2]
     assert found["y_pred"].iloc[0] == pytest.approx(
         predictor.predict("OCC", temperature_K=300.5)["y_pred"][0]
@@ -122,44 +114,55 @@ def test_a_bond_index_is_checked_against_its_molecule_and_type(bonds):
             table_task(bonds[:1].assign(**change), ["bde"])
 
 
-def test_a_model_is_not_overwritten_unasked(predictor, tmp_path):
-    qmolprop.save(predictor, tmp_path)
-    with pytest.raises(InputError, match="already holds"):
-        qmolprop.save(predictor, tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"format_version": 99}, "Upgrade"),
-        ({"weights_sha256": "0"}, "checksum"),
-        ({"model": {"kind": "os.system", "settings": {}, "fitted": {}}}, "damaged"),
-    ],
-)
-def test_a_damaged_or_newer_model_is_refused(predictor, tmp_path, change, message):
-    qmolprop.save(predictor, tmp_path)
-    manifest = tmp_path / "model.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
-    with pytest.raises(InputError, match=message):
-        qmolprop.load(tmp_path)
-
-
-def test_presets_and_searches():
-    recipe = Recipe("hq-mlp", {"n_qubits": 9, "epochs": 5}, preset="pka")
-    hybrid = recipe.estimator()
-    assert (hybrid.n_qubits, hybrid.base.hidden, hybrid.base.epochs) == (9, (1024, 512, 256), 5)
-    assert recipe.feature_names(False) == "maccs+avalon"
-    assert Recipe("mlp+egc", preset="melting_point").feature_names(False) == "graph+maccs+avalon"
-    sizes = {
-        np.prod([len(v) for v in Recipe(name, search="small").estimator().grid.values()])
-        for name in MODELS
-        if name != "median"
-    }
-    assert sizes == {6}
-
-
 @pytest.mark.parametrize("name", ["hq-dmpnn", "vqr"])
 def test_a_searched_model_can_be_saved(name, molecules, tmp_path):
     recipe = Recipe(name, tiny(name).settings, search="small")
     fitted = train(table_task(molecules[::6], ["y"]), recipe, tmp_path)
     pd.testing.assert_frame_equal(qmolprop.load(tmp_path).predict("CCO"), fitted.predict("CCO"))
+
+
+@pytest.mark.parametrize("name", ["dmpnn", "svr"])
+def test_spellings_of_a_chiral_molecule_agree(name, molecules, tmp_path):
+    recipe = Recipe(name, {"epochs": 1, "width": 16} if name == "dmpnn" else {})
+    found = train(table_task(molecules, "y"), recipe, tmp_path).predict(
+        respellings("C[C@H]1CC[C@@H](O)[C@H]1N", 8)
+    )
+    assert np.ptp(found["y_pred"]) < 1e-4
+
+
+def test_a_temperature_is_learnt_under_any_heading_and_beside_descriptors(molecules, tmp_path):
+    table = molecules.assign(T_C=molecules["temperature_K"] - 273.15, loading=molecules.index % 2)
+    task = table_task(table.drop(columns="temperature_K"), "y", ["loading"])
+    assert task.descriptors == ("loading", "temperature_K")
+    asked = pd.DataFrame({"smiles": "CCCO", "loading": 0, "Temp (°F)": [60, 170]})
+    cold, hot = train(task, Recipe("linear"), tmp_path).predict(asked)["y_pred"]
+    assert cold - hot == pytest.approx(110 / 1.8 / 30, rel=0.2)
+    with pytest.raises(InputError, match="looks like a temperature"):
+        table_task(molecules.rename(columns={"temperature_K": "temperature"}), "y")
+
+
+def test_names_are_learnt_from_and_a_target_may_hold_a_comma():
+    table = pd.DataFrame({"name": ["MEA", "piperidine"], "pKa, 25": [9.5, 11.1], "z": 1})
+    task = table_task(table, "pKa, 25,z")
+    assert task.targets == ("pKa, 25", "z")
+    assert task.table["smiles"].map(Chem.CanonSmiles).tolist() == ["NCCO", "C1CCNCC1"]
+    assert "monoethanolamine" in task.readings[0]
+
+
+def test_a_model_reads_molecules_by_the_rule_that_it_stores(predictor, tmp_path):
+    forms = ["NCCC(=O)O", "[NH3+]CCC(=O)[O-]"]
+    qmolprop.save(predictor, tmp_path / "usual")
+    qmolprop.save(replace(predictor, standardisation=AS_WRITTEN), tmp_path / "as written")
+    usual, literal = (qmolprop.load(tmp_path / n).predict(forms) for n in ("usual", "as written"))
+    assert usual["y_pred"][0] == pytest.approx(usual["y_pred"][1])
+    assert "standardised to" in usual["note"][1]
+    assert abs(literal["y_pred"][0] - literal["y_pred"][1]) > 0.01
+
+
+def test_a_bond_model_knows_only_the_bonds_that_it_saw(bonds, tmp_path):
+    fitted = train(table_task(bonds.query("bond_type == 'C-H'"), "bde"), Recipe("linear"), tmp_path)
+    found = fitted.predict(bond_rows(["CCCCO"]))
+    assert found["bde_in_domain"].equals(found["bond_type"] == "C-H")
+    mixture = pd.DataFrame({"smiles": ["CCO", "CCO.CCN"], "bond_index": [2, 4]})
+    assert fitted.predict(mixture)["bde_in_domain"].tolist() == [True, False]
+    assert (fitted.predict(qmolprop.predict_bde("CC[S+](C)[O-]"))["error"] == "").all()

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 
-from qmolprop.abinitio.engines import BOHR_ANGSTROM, TightBinding, converge, pyscf_molecule
+from qmolprop.abinitio.engines import TightBinding, converge, pyscf_molecule
 from qmolprop.abinitio.minima import keeps_its_bonds, optimise
 from qmolprop.chem.conformers import Conformers
+from qmolprop.units import BOHR_ANGSTROM
 
 Pairs = list[tuple[int, int]]
 
@@ -33,7 +34,7 @@ def geometry_descriptors(found: Conformers, bonds: Pairs) -> NDArray:
             angles = angles or [np.zeros(len(found.positions))]
             tripod = others if len(others) == 3 else around
             opened = sum(_angle(found.positions, i, centre, j) for i, j in combinations(tripod, 2))
-            bent = (360 - opened) * (len(tripod) == 3) * np.ones(len(found.positions))
+            bent = 360 - opened if len(tripod) == 3 else np.zeros(len(found.positions))
             values += [np.mean(angles, 0), np.min(angles, 0), np.max(angles, 0), bent]
         rows.append(np.array(values) @ found.populations)
     return np.array(rows)

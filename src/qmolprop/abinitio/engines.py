@@ -5,16 +5,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from qmolprop.errors import InputError
+from qmolprop.abinitio.basis_sets import core_potentials
+from qmolprop.errors import CalculationError
 
-BOHR_ANGSTROM = 0.529177210544
-HARTREE_KCAL_MOL = 627.509474
 _MAX_SPIN_SQUARED = 0.9  # a doublet has 0.75
 _MAX_REFERENCE_SPIN_SQUARED = 1.25  # coupled cluster removes a reference's first contaminant
-
-
-class CalculationError(InputError):
-    """A calculation that did not give a usable result. It concerns one species."""
 
 
 class Engine(Protocol):
@@ -30,8 +25,8 @@ class Engine(Protocol):
 class TightBinding:
     """GFN2-xTB, by tblite. An odd number of electrons makes a doublet."""
 
-    def __init__(self, numbers: NDArray) -> None:
-        self.numbers = numbers
+    def __init__(self, numbers: NDArray, accuracy: float = 0.1) -> None:
+        self.numbers, self.accuracy = numbers, accuracy
         self._calculator: Any = None
         self._last: Any = None
 
@@ -44,7 +39,11 @@ class TightBinding:
             if self._calculator is None:
                 unpaired = int(self.numbers.sum() % 2)
                 self._calculator = Calculator("GFN2-xTB", self.numbers, positions, 0, unpaired)
-                for setting in {"verbosity": 0, "accuracy": 0.1, "save-integrals": 1}.items():
+                for setting in {
+                    "verbosity": 0,
+                    "accuracy": self.accuracy,
+                    "save-integrals": 1,
+                }.items():
                     self._calculator.set(*setting)
             self._calculator.update(np.ascontiguousarray(positions))
             self._last = self._calculator.singlepoint(self._last)
@@ -115,18 +114,13 @@ def coupled_cluster_energy(numbers: NDArray, positions: NDArray) -> float:
 
 
 def pyscf_molecule(numbers: NDArray, positions: NDArray, basis: str) -> Any:
-    """Return the neutral molecule in its lowest spin state."""
+    """Return the neutral molecule in its lowest spin state, with any core potentials it needs."""
     from pyscf import gto
-    from pyscf.lib.exceptions import BasisNotFoundError
 
     atoms = list(zip(numbers.tolist(), positions.tolist(), strict=True))
-    core = {"I": basis} if basis.lower().startswith("def2") and 53 in numbers else {}
-    try:
-        return gto.M(
-            atom=atoms, unit="bohr", basis=basis, ecp=core, spin=int(numbers.sum() % 2), verbose=0
-        )
-    except BasisNotFoundError as error:
-        raise CalculationError(f"the basis set {basis} does not cover these elements") from error
+    cores = core_potentials(set(numbers.tolist()), basis)
+    spin = int(numbers.sum() % 2)
+    return gto.M(atom=atoms, unit="bohr", basis=basis, ecp=cores, spin=spin, verbose=0)
 
 
 def converge(field: Any, guess: NDArray | None = None, max_spin_squared: float = np.inf) -> Any:

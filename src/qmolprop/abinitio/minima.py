@@ -6,10 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 
-from qmolprop.abinitio.engines import BOHR_ANGSTROM, CalculationError, Engine, internal_motions
+from qmolprop.abinitio.engines import Engine, internal_motions
+from qmolprop.errors import CalculationError
+from qmolprop.units import (
+    BOHR_ANGSTROM,
+    DALTON_ELECTRON_MASSES,
+    HARTREE_WAVENUMBERS,
+    ROOM_KT_HARTREE,
+)
 
-_KT = 298.15 * 3.166811563e-6
-_AMU, _WAVENUMBERS = 1822.888486, 219474.6314
 _MAX_FORCE, _MAX_STEPS = 3e-4, 300
 # A nearly free rotor's curvature is lost in numerical noise, and its enthalpy is kT either way.
 _TOLERATED_IMAGINARY_CM = 60
@@ -29,7 +34,11 @@ class Minimum(NamedTuple):
 
 
 def optimise(
-    engine: Engine, positions: NDArray, hessian: NDArray | None = None
+    engine: Engine,
+    positions: NDArray,
+    hessian: NDArray | None = None,
+    *,
+    max_force: float = _MAX_FORCE,
 ) -> tuple[float, NDArray]:
     """Return the energy and positions that BFGS reaches. A cheap level's `hessian` saves steps."""
     from ase import Atoms
@@ -51,7 +60,7 @@ def optimise(
     search = BFGS(atoms, logfile=None, maxstep=0.3)
     curvatures, modes = np.linalg.eigh(_springs(positions) if hessian is None else hessian)
     search.H0 = modes * curvatures.clip(min=_SOFTEST_CURVATURE) @ modes.T
-    if not search.run(fmax=_MAX_FORCE, steps=_MAX_STEPS):
+    if not search.run(fmax=max_force, steps=_MAX_STEPS):
         raise CalculationError(f"the geometry did not converge in {_MAX_STEPS} steps")
     return atoms.get_potential_energy(), atoms.positions
 
@@ -62,7 +71,7 @@ def find_minimum(
     """Optimise; from a saddle point, step along its imaginary mode and optimise again."""
     masses = np.array([_ELEMENTS.GetMostCommonIsotopeMass(a.GetSymbol()) for a in mol.GetAtoms()])
     if len(masses) == 1:
-        return Minimum(positions, engine.evaluate(positions)[0], 2.5 * _KT)
+        return Minimum(positions, engine.evaluate(positions)[0], 2.5 * ROOM_KT_HARTREE)
     for _ in range(_ATTEMPTS):
         energy, positions = optimise(engine, positions, hessian)
         if not keeps_its_bonds(mol, positions):
@@ -86,17 +95,20 @@ def keeps_its_bonds(mol: Chem.Mol, positions: NDArray) -> bool:
 
 def vibrations(hessian: NDArray, masses: NDArray, positions: NDArray) -> tuple[NDArray, NDArray]:
     """Return rising wavenumbers in cm-1, negative if imaginary, and `(modes, atoms, 3)` motions."""
-    roots, internal = np.sqrt(masses * _AMU).repeat(3), internal_motions(masses, positions)
+    roots, internal = (
+        np.sqrt(masses * DALTON_ELECTRON_MASSES).repeat(3),
+        internal_motions(masses, positions),
+    )
     curvatures, modes = np.linalg.eigh(internal @ (hessian / np.outer(roots, roots)) @ internal.T)
-    wavenumbers = np.sign(curvatures) * np.sqrt(np.abs(curvatures)) * _WAVENUMBERS
+    wavenumbers = np.sign(curvatures) * np.sqrt(np.abs(curvatures)) * HARTREE_WAVENUMBERS
     return wavenumbers, (modes.T @ internal / roots).reshape(-1, *positions.shape)
 
 
 def thermal_enthalpy(wavenumbers: NDArray, n_atoms: int) -> float:
     """Return zero-point and thermal enthalpy: an ideal gas of rigid rotors, harmonic otherwise."""
-    quanta = np.abs(wavenumbers).clip(min=1) / _WAVENUMBERS
-    vibration = (quanta / 2 / np.tanh(quanta / (2 * _KT))).sum()
-    return float(vibration + (3 * n_atoms - len(quanta)) * _KT / 2 + _KT)
+    quanta = np.abs(wavenumbers).clip(min=1) / HARTREE_WAVENUMBERS
+    vibration = (quanta / 2 / np.tanh(quanta / (2 * ROOM_KT_HARTREE))).sum()
+    return float(vibration + (3 * n_atoms - len(quanta)) * ROOM_KT_HARTREE / 2 + ROOM_KT_HARTREE)
 
 
 def _springs(positions: NDArray) -> NDArray:

@@ -11,14 +11,17 @@ import numpy as np
 from rdkit import Chem, rdBase
 
 from qmolprop.abinitio import engines
-from qmolprop.abinitio.engines import BOHR_ANGSTROM, CalculationError, TightBinding
+from qmolprop.abinitio.basis_sets import core_potentials
+from qmolprop.abinitio.engines import TightBinding
 from qmolprop.abinitio.minima import Minimum, find_minimum, keeps_its_bonds, optimise
 from qmolprop.chem.conformers import find_conformers
-from qmolprop.errors import InputError, check_choice, require_extra
-from qmolprop.files import replacing
+from qmolprop.errors import CalculationError, InputError, check_choice, require_extra
+from qmolprop.storage.cache import CacheEntry
+from qmolprop.units import BOHR_ANGSTROM
 
 MAX_HEAVY_ATOMS = {"xtb": 60, "dft": 25, "ccsd(t)": 10}
-_PROTOCOL = 1  # raise it with any change that alters results, so that cached ones are redone
+_STARTS_FROM = {"dft": "xtb", "ccsd(t)": "dft"}
+_PROTOCOL = 2  # raise it with any change that alters results, so that cached ones are redone
 _TRIES, _REFINED = 100, 8  # conformers embedded, and those of them optimised with xTB
 
 
@@ -37,17 +40,23 @@ class Level:
     def check(self) -> None:
         """Raise `InputError` unless the level exists and its libraries are installed."""
         check_choice("method", self.method, MAX_HEAVY_ATOMS)
-        require_extra("abinitio", "tblite", "ase", *["pyscf"] * (self.method != "xtb"))
+        require_extra("abinitio", "tblite", "ase")
         if self.method == "xtb":
+            if self != Level("xtb"):
+                raise InputError("xtb takes no functional or basis set.")
             return
-        from pyscf import dft, gto
+        require_extra("abinitio", "pyscf")
+        from pyscf import gto
 
-        try:
+        try:  # hydrogen takes an instant, and needs all that any molecule does
             with warnings.catch_warnings(action="ignore"):
-                dft.libxc.parse_xc(self.functional)
-                gto.basis.load(self.basis, "H")
-        except (KeyError, ValueError, RuntimeError) as error:
-            raise InputError(f"PySCF does not know {self.functional}/{self.basis}.") from error
+                hydrogen = gto.M(atom="H 0 0 0; H 0 0 0.74", basis=self.basis, verbose=0)
+                hydrogen.KS(xc=self.functional).set(max_cycle=0, chkfile=None).run()
+        except (KeyError, ValueError, RuntimeError, ImportError) as error:
+            raise InputError(
+                f"PySCF does not know {self.functional}/{self.basis}, or cannot run it: "
+                f"{' '.join(str(error).split())}"
+            ) from error
 
 
 def canonical(smiles: str) -> str:
@@ -58,28 +67,45 @@ def canonical(smiles: str) -> str:
     return Chem.MolToSmiles(_molecule(Chem.MolToSmiles(mol)))
 
 
-def cache_path(smiles: str, level: Level, folder: Path) -> Path:
-    """Return where the result for a canonical SMILES is kept."""
-    key = json.dumps([_PROTOCOL, smiles, str(level)])
-    return folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+@dataclass(frozen=True)
+class Species:
+    """A computed molecule or radical: its `minimum`, or else an `error`."""
+
+    minimum: Minimum | None = None
+    error: str = ""
+    may_pass: bool = False  # the error came from the machine, such as a lack of memory
+
+    @property
+    def enthalpy(self) -> float:
+        """At 298 K, in hartree."""
+        return self.minimum.energy + self.minimum.thermal if self.minimum else np.nan
 
 
-def species_record(smiles: str, level: Level, folder: Path) -> dict:
-    """Return `energy`, `thermal` (hartree) and `positions` (bohr), or else an `error`."""
-    path = cache_path(smiles, level, folder)
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    record: dict = {"smiles": smiles, "level": str(level), "error": ""}
+def cached_species(smiles: str, level: Level, folder: Path) -> Species | None:
+    """Return the result for a canonical SMILES, if `folder` has it."""
+    record = CacheEntry(folder, _PROTOCOL, smiles, str(level)).load()
+    record = record or _record_of_version_0_2(smiles, level, folder)
+    if record is None:
+        return None
+    if record["error"]:
+        return Species(error=record["error"])
+    return Species(Minimum(np.array(record["positions"]), record["energy"], record["thermal"]))
+
+
+def compute_species(smiles: str, level: Level, folder: Path) -> Species:
+    """Return the result for a canonical SMILES. All but a passing failure is kept in `folder`."""
+    if found := cached_species(smiles, level, folder):
+        return found
     try:
-        minimum = _compute(smiles, level, folder)
-        record |= minimum._asdict() | {"positions": minimum.positions.tolist()}
+        found = _compute(smiles, level, folder)
     except InputError as error:
-        record["error"] = str(error)
+        found = Species(error=str(error))
     except (ArithmeticError, MemoryError, RuntimeError, np.linalg.LinAlgError) as error:
-        return record | {"error": f"the calculation failed ({error!r})"}  # worth trying again
-    with replacing(path) as scratch:
-        scratch.write_text(json.dumps(record), encoding="utf-8")
-    return record
+        found = Species(error=f"the calculation failed ({error!r})", may_pass=True)
+    if not found.may_pass:
+        record = {"error": found.error} | (found.minimum._asdict() if found.minimum else {})
+        CacheEntry(folder, _PROTOCOL, smiles, str(level)).save(record)
+    return found
 
 
 def estimated_seconds(smiles: str, level: Level) -> float:
@@ -105,25 +131,41 @@ def _molecule(smiles: str) -> Chem.Mol:
         return Chem.MolFromSmiles(smiles)
 
 
-def _compute(smiles: str, level: Level, folder: Path) -> Minimum:
+def _record_of_version_0_2(smiles: str, level: Level, folder: Path) -> dict | None:
+    """Return a result that release 0.2 cached, unless it is of the kinds that were unsound.
+
+    Those are failures, and results that may have lacked a core potential.
+    """
+    key = hashlib.sha256(json.dumps([1, smiles, str(level)]).encode()).hexdigest()[:32]
+    try:
+        record = json.loads((folder / f"{key}.json").read_bytes())
+        if record["error"]:
+            return None
+        if level.method == "xtb":
+            return record
+        elements = {atom.GetAtomicNum() for atom in _molecule(smiles).GetAtoms()}
+        cores = core_potentials(elements, level.basis)
+    except (OSError, ValueError, KeyError):
+        return None
+    return record if not cores or level.basis.startswith("def2") else None
+
+
+def _compute(smiles: str, level: Level, folder: Path) -> Species:
     if level.method == "xtb":
-        return _lowest_conformer(smiles)
-    cheaper = replace(level, method="xtb" if level.method == "dft" else "dft")
-    start = species_record(smiles, cheaper, folder)
-    found = find_conformers(_molecule(smiles), 1 if not start["error"] else _TRIES)
-    if level.method == "ccsd(t)":
-        if start["error"]:
-            raise CalculationError(start["error"])
-        positions = np.array(start["positions"])
-        energy = engines.coupled_cluster_energy(found.numbers, positions)
-        return Minimum(positions, energy, start["thermal"])
+        return Species(_lowest_conformer(smiles))
+    cheaper = compute_species(smiles, replace(level, method=_STARTS_FROM[level.method]), folder)
+    start = cheaper.minimum
+    if cheaper.may_pass or (start is None and level.method == "ccsd(t)"):
+        return cheaper
+    found = find_conformers(_molecule(smiles), 1 if start else _TRIES)
+    if start and level.method == "ccsd(t)":
+        energy = engines.coupled_cluster_energy(found.numbers, start.positions)
+        return Species(start._replace(energy=energy))
     engine = engines.DensityFunctional(found.numbers, level.functional, level.basis)
-    if start["error"]:  # what xTB breaks may hold together in DFT
-        return find_minimum(engine, found.mol, found.positions[0] / BOHR_ANGSTROM)
-    positions = np.array(start["positions"])
-    return find_minimum(
-        engine, found.mol, positions, TightBinding(found.numbers).hessian(positions)
-    )
+    if start is None:  # what xTB breaks may hold together in DFT
+        return Species(find_minimum(engine, found.mol, found.positions[0] / BOHR_ANGSTROM))
+    hessian = TightBinding(found.numbers).hessian(start.positions)
+    return Species(find_minimum(engine, found.mol, start.positions, hessian))
 
 
 def _lowest_conformer(smiles: str) -> Minimum:

@@ -12,6 +12,7 @@ _BASIC = Chem.MolFromSmarts(
     f"[$([nX2;+0]),$([NX2;+0;$(N=[#6,#7]);!$(N=C=*);!$(N=[N+]=*)]),$([{_PLAIN};!$(N-C=[NX2])])]"
 )
 _AMINE = Chem.MolFromSmarts(f"[{_PLAIN};$(N-[#6]);!$(N-[!#6;!#1]);!$(N-C=N)]")
+STRONG_BASE = Chem.MolFromSmarts("[$([NX3;+0;!$(N-[!$([CX4]);!#1])]),$([NX2]=[CX3][NX3])]")
 _CLASSES = ("primary", "secondary", "tertiary")
 
 
@@ -79,8 +80,9 @@ def conjugate_acid(mol: Chem.Mol, index: int) -> str:
 
 def _carbon_class(carbon: Chem.Atom) -> int:
     """Return 1, 2 or 3 for a primary, secondary or tertiary sp3 carbon, and 0 for any other."""
-    is_saturated = carbon.GetTotalDegree() == 4
-    return is_saturated * sum(other.GetAtomicNum() == 6 for other in carbon.GetNeighbors())
+    if carbon.GetTotalDegree() != 4:
+        return 0
+    return sum(other.GetAtomicNum() == 6 for other in carbon.GetNeighbors())
 
 
 def _matches(mol: Chem.Mol, pattern: Chem.Mol) -> list[int]:

@@ -1,11 +1,17 @@
 """A molecule's breakable bonds and their radicals, numbered as the bonds of `AddHs(mol)`."""
 
+import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from rdkit import Chem, rdBase
 
-_HYDROGEN = "[H]"
+from qmolprop.errors import InputError
+
+HYDROGEN = "[H]"
+_CHARGED = Chem.MolFromSmarts("[!+0]")
+_BOND_TYPE = re.compile("[a-z]{1,2}-[a-z]{1,2}")
 _SINGLE, _NO_CHIRALITY = Chem.BondType.SINGLE, Chem.ChiralType.CHI_UNSPECIFIED
 
 
@@ -18,6 +24,57 @@ class Bond(NamedTuple):
     end: int | None
 
 
+class MoleculeBonds:
+    """One molecule's breakable bonds. Equivalent ones share their radicals, which are made once."""
+
+    def __init__(self, mol: Chem.Mol, has_stereo: bool = True) -> None:
+        self._mol, self._has_stereo = mol, has_stereo
+        self.by_index = {bond.bond_index: bond for bond in breakable_bonds(mol)}
+        self._radicals: dict[Bond, tuple[str, str]] = {}
+
+    @cached_property
+    def homolytic(self) -> list[Bond]:
+        """The bonds that break into radicals. A nitro group's N-O would break into ions."""
+        charged = {index for (index,) in self._mol.GetSubstructMatches(_CHARGED)}
+        return [b for b in self.by_index.values() if b.begin not in charged or b.end not in charged]
+
+    @cached_property
+    def first_equivalent(self) -> dict[Bond, Bond]:
+        """For each bond, the first one that the molecule's symmetry maps it to."""
+        ranks = list(Chem.CanonicalRankAtoms(self._mol, breakTies=False))
+        first: dict[frozenset[int], Bond] = {}
+        return {
+            b: first.setdefault(
+                frozenset((ranks[b.begin], -1 if b.end is None else ranks[b.end])), b
+            )
+            for b in self.by_index.values()
+        }
+
+    @cached_property
+    def distinct(self) -> list[Bond]:
+        """The homolytic bonds, with one for each set of equivalent ones."""
+        return [bond for bond in self.homolytic if self.first_equivalent[bond] is bond]
+
+    def radicals(self, bond: Bond) -> tuple[str, str]:
+        """Return the SMILES of the bond's two radicals, in sorted order."""
+        first = self.first_equivalent[bond]
+        if first not in self._radicals:
+            self._radicals[first] = radicals(self._mol, first, self._has_stereo)
+        return self._radicals[first]
+
+    def at_index(self, index: float, bond_type: str = "", fragments: Sequence[str] = ()) -> Bond:
+        """Return the bond that a table's row names, or raise `InputError` if the row is at odds."""
+        bond = self.by_index.get(index)  # type: ignore[call-overload]
+        if bond is None:
+            raise InputError("bond_index is not that of an acyclic single bond")
+        elements = "-".join(sorted(bond_type.lower().split("-")))
+        if _BOND_TYPE.fullmatch(elements) and elements != bond.bond_type.lower():
+            raise InputError("bond_index points at another kind of bond than bond_type")
+        if fragments and all(fragments) and not same_radicals(self.radicals(bond), fragments):
+            raise InputError("bond_index does not lead to fragment1 and fragment2")
+        return bond
+
+
 def breakable_bonds(mol: Chem.Mol) -> list[Bond]:
     """List the acyclic single bonds, those to hydrogen included, in order."""
     atoms = [mol.GetAtomWithIdx(index) for index in range(mol.GetNumAtoms())]
@@ -28,22 +85,12 @@ def breakable_bonds(mol: Chem.Mol) -> list[Bond]:
         bond = mol.GetBondWithIdx(index)
         if bond.GetBondType() == _SINGLE and not bond.IsInRing():
             begin, end = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
-            bonds.append(Bond(index, _bond_type(symbols[begin], symbols[end]), begin, end))
+            bonds.append(Bond(index, bond_type_name(symbols[begin], symbols[end]), begin, end))
     for begin, atom in enumerate(atoms):
         for _ in range(atom.GetTotalNumHs()):
-            bonds.append(Bond(count, _bond_type(symbols[begin], "H"), begin, None))
+            bonds.append(Bond(count, bond_type_name(symbols[begin], "H"), begin, None))
             count += 1
     return bonds
-
-
-def first_equivalents(mol: Chem.Mol, bonds: list[Bond]) -> list[Bond]:
-    """Return, for each bond, the first one that the molecule's symmetry maps it to."""
-    ranks = list(Chem.CanonicalRankAtoms(mol, breakTies=False))
-    first: dict[frozenset[int], Bond] = {}
-    return [
-        first.setdefault(frozenset((ranks[b.begin], -1 if b.end is None else ranks[b.end])), b)
-        for b in bonds
-    ]
 
 
 def radicals(mol: Chem.Mol, bond: Bond, has_stereo: bool = True) -> tuple[str, str]:
@@ -70,7 +117,7 @@ def radicals(mol: Chem.Mol, bond: Bond, has_stereo: bool = True) -> tuple[str, s
     if has_stereo:
         broken.ClearProp("_StereochemDone")  # the writer then drops those that the break removed
     first, _, second = Chem.MolToSmiles(broken).partition(".")
-    second = second or _HYDROGEN
+    second = second or HYDROGEN
     return (first, second) if first <= second else (second, first)
 
 
@@ -96,5 +143,6 @@ def _make_radical(atom: Chem.Atom, lost_hydrogens: int) -> None:
     atom.UpdatePropertyCache(False)
 
 
-def _bond_type(first: str, second: str) -> str:
+def bond_type_name(first: str, second: str) -> str:
+    """Return two symbols in alphabetical order, such as `C-H` or `H-O`."""
     return f"{first}-{second}" if first <= second else f"{second}-{first}"

@@ -8,8 +8,8 @@ from rdkit import Chem, rdBase
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers, rdMolDescriptors
 
 from qmolprop.errors import InputError
+from qmolprop.units import HARTREE_KCAL_MOL, ROOM_KT_HARTREE
 
-_RT_KCAL_MOL = 0.5925
 _SAME_ENERGY_KCAL_MOL = 0.01
 
 
@@ -27,7 +27,7 @@ class Conformers(NamedTuple):
     @property
     def populations(self) -> NDArray[np.float64]:
         """Boltzmann weights at 298 K."""
-        weights = np.exp(-self.energies / _RT_KCAL_MOL)
+        weights = np.exp(-self.energies / (ROOM_KT_HARTREE * HARTREE_KCAL_MOL))
         return weights / weights.sum()
 
 

@@ -1,6 +1,7 @@
 """Pictures of molecules with their bonds coloured and labelled by strength."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
@@ -17,11 +18,19 @@ _CANVASES = {"svg": rdMolDraw2D.MolDraw2DSVG, "png": rdMolDraw2D.MolDraw2DCairo}
 _COLUMNS = 3
 
 
-def draw_bond_energies(molecules: Mapping[str, Mapping[int, float]], kind: str) -> bytes:
-    """Return an `svg` or `png` picture of each SMILES with its `{bond_index: BDE}`."""
+class DrawnBond(NamedTuple):
+    """A bond of `AddHs(mol)`, its energy in kcal/mol, and whether to rely on that."""
+
+    bond_index: int
+    energy: float
+    in_domain: bool
+
+
+def draw_bond_energies(molecules: Mapping[str, Sequence[DrawnBond]], kind: str) -> bytes:
+    """Return an `svg` or `png` picture of each SMILES with its bonds."""
     if kind not in _CANVASES:
         raise InputError("A drawing's file name must end in .svg or .png.")
-    mols = [_annotated(smiles, energies) for smiles, energies in molecules.items()]
+    mols = [_annotated(smiles, bonds) for smiles, bonds in molecules.items()]
     side = min(1400, 340 + 24 * max(mol.GetNumAtoms() for mol, _ in mols))
     width, height, columns = side, side * 3 // 4, min(len(mols), _COLUMNS)
     canvas = _CANVASES[kind](width * columns, height * -(-len(mols) // columns), width, height)
@@ -34,7 +43,7 @@ def draw_bond_energies(molecules: Mapping[str, Mapping[int, float]], kind: str) 
         highlightAtoms=[[] for _ in mols],
         highlightBonds=[list(colours) for _, colours in mols],
         highlightBondColors=[colours for _, colours in mols],
-        legends=["BDE in kcal/mol: red is weak, blue is strong"] * len(mols),
+        legends=["BDE in kcal/mol: red is weak, blue is strong, ? is out of domain"] * len(mols),
     )
     canvas.FinishDrawing()
     picture = canvas.GetDrawingText()
@@ -62,16 +71,17 @@ def _label(atom: Chem.Atom) -> str:
     symbol, hydrogens, charge = atom.GetSymbol(), atom.GetTotalNumHs(), atom.GetFormalCharge()
     if symbol == "C" and atom.GetDegree() and not charge:
         return ""
-    return symbol + ("", "H", "H₂", "H₃", "H₄")[min(hydrogens, 4)] + "⁺" * charge + "⁻" * -charge
+    signs = ("⁺" if charge > 0 else "⁻") * abs(charge)
+    return symbol + ("", "H", "H₂", "H₃", "H₄")[min(hydrogens, 4)] + signs
 
 
-def _annotated(smiles: str, energies: Mapping[int, float]) -> tuple[Chem.Mol, dict[int, tuple]]:
+def _annotated(smiles: str, bonds: Sequence[DrawnBond]) -> tuple[Chem.Mol, dict[int, tuple]]:
     """Return the molecule with only its labelled hydrogens drawn, and its bonds' colours."""
     mol = Chem.AddHs(parse(smiles))
-    for index, energy in energies.items():
+    for index, energy, in_domain in bonds:
         bond = mol.GetBondWithIdx(index)
         bond.SetDoubleProp("energy", energy)
-        bond.SetProp("bondNote", f"{energy:.1f}")
+        bond.SetProp("bondNote", f"{energy:.1f}" if in_domain else f"{energy:.1f}?")
     hidden = Chem.RemoveHsParameters()
     hidden.removeMapped = False
     for atom in mol.GetAtoms():

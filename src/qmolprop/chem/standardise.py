@@ -1,85 +1,107 @@
-"""The one rule that turns a salt, an ion or another spelling into the molecule to predict."""
+"""From any spelling of a compound to the molecule that a model reads.
+
+Each rule goes one step further than the last. A model stores its rule's name, so a change that
+alters what any input becomes needs a new name.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 from rdkit import Chem, rdBase
-from rdkit.Chem.MolStandardize import rdMolStandardize
 
-from qmolprop.chem.amines import basic_nitrogens
-from qmolprop.chem.homolysis import use_common_resonance_form
+from qmolprop.chem.bonds import MoleculeBonds
+from qmolprop.chem.charges import neutralise, settle_charges, use_common_resonance_form
 from qmolprop.chem.molecules import parse
+from qmolprop.chem.salts import parent_of_salt
 from qmolprop.errors import InputError
 
-# Models store this name. A change that alters what any input becomes needs a new one.
-RULE = "neutral-parent-1"
-
-# Acids that are commonly sold as their salts with a base.
-_SALT_FORMERS = {
-    Chem.CanonSmiles(smiles)
-    for smiles in (
-        "OC=O", "CC(=O)O", "OC(=O)O", "OC(=O)C(F)(F)F", "OC(=O)C(=O)O", "OC(=O)C=CC(=O)O",
-        "OC(=O)CCC(=O)O", "OC(=O)CC(O)C(=O)O", "OC(=O)C(O)C(O)C(=O)O", "CC(O)C(=O)O",
-        "OC(=O)CC(O)(CC(=O)O)C(=O)O", "OC(=O)c1ccccc1", "CS(=O)(=O)O", "OS(=O)(=O)c1ccccc1",
-        "Cc1ccc(cc1)S(=O)(=O)O", "OS(=O)(=O)C(F)(F)F",
-        "F", "Cl", "Br", "I", "OS(=O)(=O)O", "O[N+](=O)[O-]", "OP(=O)(O)O",
-    )
-}  # fmt: skip
-_METAL_ON_OXYGEN = Chem.MolFromSmarts("[Li,Na,K,Mg,Ca]-O")
-_NORMALISER, _UNCHARGER = rdMolStandardize.Normalizer(), rdMolStandardize.Uncharger()
-_HYDROGENS = Chem.RemoveHsParameters()
-_HYDROGENS.removeDefiningBondStereo = True  # that of an imine's N-H, which exchanges freely
+AS_WRITTEN = "as-written"
+AS_NUMBERED = "as-numbered-1"
+WHOLE_COMPOUND = "whole-compound-1"
+NEUTRAL_PARENT = "neutral-parent-2"
 
 
-def standardise(smiles: object) -> tuple[str, Chem.Mol]:
-    """Return the canonical SMILES of the neutral parent, and that molecule numbered as written.
+@dataclass(frozen=True, eq=False)
+class Molecule:
+    """A standardised molecule. `note` says what changed, if more than the spelling did."""
 
-    Atom maps, isotope labels and explicit hydrogens go. So do counter-ions, the acid of a salt and
-    a salt's water. Charges are neutralised where a proton does it. A mixture, a radical, or an ion
-    that stays one raises `InputError`.
-    """
+    smiles: str
+    mol: Chem.Mol
+    note: str = ""
+
+    @cached_property
+    def bonds(self) -> MoleculeBonds:
+        return MoleculeBonds(self.mol, has_stereo=any(mark in self.smiles for mark in "@/\\"))
+
+
+def standardise(smiles: object, rule: str = NEUTRAL_PARENT) -> Molecule:
+    """Return the molecule under one of `RULES`, or raise `InputError`."""
     mol = parse(smiles)
-    if "[" in str(smiles) or "." in str(smiles):  # all that needs work is written with these
+    return RULES[rule](str(smiles), mol)
+
+
+def _as_numbered(smiles: str, mol: Chem.Mol) -> Molecule:
+    """Keep the atoms' and bonds' numbers, for bond tasks. [S+][O-] is read as S=O."""
+    if "+" in smiles:
+        use_common_resonance_form(mol)
+    return Molecule(smiles, mol)
+
+
+def _whole_compound(smiles: str, mol: Chem.Mol) -> Molecule:
+    """Keep every part and the net charge, for users' models: a salt melts unlike its base."""
+    if not _may_need_work(smiles):
+        return Molecule(smiles, mol)
+    with rdBase.BlockLogs():
+        settled = settle_charges(mol)
+    if Chem.MolToSmiles(mol) == (standard := Chem.MolToSmiles(settled)):
+        return Molecule(smiles, mol)
+    return Molecule(standard, settled, f"standardised to {standard}")
+
+
+def _neutral_parent(smiles: str, mol: Chem.Mol) -> Molecule:
+    """Also drop isotope labels, counter-ions, the acid of a salt, a salt's water, and charges.
+
+    A mixture, a radical, or an ion that stays one raises `InputError`.
+    """
+    notes = []
+    if _may_need_work(smiles):
+        if any(atom.GetIsotope() for atom in mol.GetAtoms()):
+            notes.append("predicted without its isotope labels")
+        for atom in mol.GetAtoms():
+            atom.SetIsotope(0)
+        use_common_resonance_form(mol)
         with rdBase.BlockLogs():
-            mol = _parent(mol)
+            parent = _parent(settle_charges(mol))
+        if _composition(parent) != _composition(mol):
+            notes.append("predicted as the neutral parent")
+        mol = parent
     canonical = Chem.MolToSmiles(mol)
-    return canonical, parse(canonical)
+    return Molecule(canonical, parse(canonical), "; ".join(notes))
 
 
 def _parent(mol: Chem.Mol) -> Chem.Mol:
-    for atom in mol.GetAtoms():
-        atom.SetIsotope(0)
-    if mol.HasSubstructMatch(_METAL_ON_OXYGEN):
-        mol = rdMolStandardize.MetalDisconnector().Disconnect(mol)
-    # Without the labels some stereocentres are none, which parsing again finds out.
-    mol = _NORMALISER.normalize(parse(Chem.MolToSmiles(Chem.RemoveHs(mol, _HYDROGENS))))
-    use_common_resonance_form(mol)
-    parts = Chem.GetMolFrags(mol, asMols=True)
-    parent = _UNCHARGER.uncharge(parts[0]) if len(parts) == 1 else _only_compound(parts)
-    if Chem.GetFormalCharge(parent):
+    parts = list(Chem.GetMolFrags(mol, asMols=True))
+    parent = parent_of_salt(parts) if len(parts) > 1 else mol
+    if Chem.GetFormalCharge(parent) and Chem.GetFormalCharge(parent := neutralise(parent)):
         raise InputError("a permanent ion, which no proton makes neutral")
     if any(atom.GetNumRadicalElectrons() for atom in parent.GetAtoms()):
         raise InputError("a radical")
     return parent
 
 
-def _only_compound(parts: tuple[Chem.Mol, ...]) -> Chem.Mol:
-    """Return the acid of a metal or ammonium salt, or the base of any other."""
-    neutral = {part: _UNCHARGER.uncharge(part) for part in parts}
-    names = {part: Chem.MolToSmiles(neutral[part], isomericSmiles=False) for part in parts}
-    spare = metals = [
-        part
-        for part in parts
-        if Chem.GetFormalCharge(part) > 0
-        and (names[part] == "N" or not (_is_organic(part) or basic_nitrogens(neutral[part])))
-    ]
-    if not metals and any(Chem.GetFormalCharge(p) > 0 or basic_nitrogens(p) for p in parts):
-        spare = [p for p in parts if Chem.GetFormalCharge(p) < 0 or names[p] in _SALT_FORMERS]
-    # Water beside a salt is a hydrate; beside a plain compound it is a solution.
-    kept = [neutral[p] for p in parts if p not in spare and not (spare and names[p] == "O")]
-    if not kept or (metals and not any(map(_is_organic, kept))):
-        raise InputError("an inorganic salt")
-    if len(compounds := sorted(set(map(Chem.MolToSmiles, kept)))) > 1:
-        raise InputError(f"a mixture of {', '.join(compounds)}: predictions are for pure compounds")
-    return kept[0]
+def _may_need_work(smiles: str) -> bool:
+    """Charges, isotopes, metals, radicals and parts are all written with one of these."""
+    return any(mark in smiles.replace("[C@@", "").replace("[C@", "") for mark in "[.|+")
 
 
-def _is_organic(mol: Chem.Mol) -> bool:
-    return any(atom.GetAtomicNum() == 6 for atom in mol.GetAtoms())
+def _composition(mol: Chem.Mol) -> tuple[int, int]:
+    return mol.GetNumHeavyAtoms(), sum(bool(atom.GetFormalCharge()) for atom in mol.GetAtoms())
+
+
+RULES: dict[str, Callable[[str, Chem.Mol], Molecule]] = {
+    AS_WRITTEN: Molecule,
+    AS_NUMBERED: _as_numbered,
+    WHOLE_COMPOUND: _whole_compound,
+    NEUTRAL_PARENT: _neutral_parent,
+}

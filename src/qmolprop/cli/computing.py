@@ -8,7 +8,7 @@ from typer import Option
 
 from qmolprop import progress
 from qmolprop.cli import options, printing
-from qmolprop.cli.emitting import check_output, note_failures
+from qmolprop.cli.emitting import note_failures
 from qmolprop.parallel import on_cluster
 
 if TYPE_CHECKING:
@@ -32,18 +32,18 @@ def suggest(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Choose the bonds most worth computing. The output is the input of `compute`."""
-    from qmolprop.tables.reading import read_table
+    from qmolprop.tables.sources import TableFile
+    from qmolprop.tables.writing import check_table_output
     from qmolprop.workflows import suggest as workflow
 
-    check_output(input_path, output)
-    check_output(known, output)
-    pool = next(options.input_chunks(molecules, input_path, smiles_column, workflow.MAX_POOL + 1))
+    check_table_output(output, input_path, known)
+    pool = options.input_source(molecules, input_path, smiles_column)
     with progress.show(), on_cluster(scheduler):
         table = workflow.suggest(
             pool,
             count,
             strategy=strategy,
-            known=None if known is None else read_table(known),
+            known=None if known is None else TableFile(known).whole(),
             level=level.lower(),
             smiles_column=smiles_column,
             strict=strict,
@@ -73,6 +73,7 @@ def compute(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Compute BDEs at 298 K by quantum chemistry. Run it again to resume."""
+    from qmolprop.tables.writing import check_table_output
     from qmolprop.workflows.compute import compute_bde
 
     def announce(count: int, seconds: float) -> None:
@@ -81,8 +82,8 @@ def compute(
         if estimate:
             sys.exit(0)
 
-    check_output(input_path, output)
-    given = next(options.input_chunks(molecules, input_path, smiles_column, sys.maxsize))
+    check_table_output(output, input_path)
+    given = options.input_source(molecules, input_path, smiles_column).whole()
     with options.working(jobs, scheduler):
         table = compute_bde(
             given,
@@ -99,12 +100,12 @@ def compute(
 
 
 def _write(table: "pd.DataFrame", output: Path | None) -> None:
-    from qmolprop.tables.writing import csv_text, write_text
+    from qmolprop.tables.writing import write_csv
 
     if output is None and sys.stdout.isatty():
         printing.print_frame(table.loc[:, (table != "").any()])
     else:
-        write_text([csv_text(table, number_format="%.3f")], output)
+        write_csv(table, output, "%.3f")
 
 
 def _duration(seconds: float) -> str:

@@ -14,6 +14,7 @@ def export(
     ],
     molecules: options.Molecules = None,
     input_path: options.Input = None,
+    smiles_column: options.SmilesColumn = None,
     output: Annotated[
         Path | None, Option("-o", "--output", help="Folder to write into. Default: print.")
     ] = None,
@@ -22,10 +23,10 @@ def export(
     ] = "qasm3",
 ) -> None:
     """Export a model's circuits with their observables, and the angles of any molecules given."""
-    from qmolprop.workflows.export import MAX_ANGLE_ROWS, export_files
+    from qmolprop.workflows.export import export_files
 
     given = None
     if molecules or input_path:
-        given = next(options.input_chunks(molecules, input_path, None, MAX_ANGLE_ROWS + 1))
-    for path in export_files(model_path, form.lower(), output, given):
+        given = options.input_source(molecules, input_path, smiles_column)
+    for path in export_files(model_path, form.lower(), output, given, smiles_column):
         print(path)

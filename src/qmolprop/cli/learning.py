@@ -52,13 +52,14 @@ def train(
         "noise": noise,
         "epochs": epochs,
     }
-    settings = options.model_settings(assignments, **chosen, device=device, random_state=seed)
+    settings = options.model_settings(assignments, device, seed, **chosen)
     recipe = Recipe(model.lower(), settings, features, preset, search, _kind(baseline), calibration)
     with options.working(jobs, scheduler):
         task = _task(
             input_path, dataset, targets, descriptors, smiles_column, None, skip_invalid, baseline
         ).sample(sample, seed)
         predictor = run(task, recipe, output, overwrite=overwrite)
+    printing.note_readings(task.readings)
     printing.print_frame(task.curation)
     scores = predictor.scores.itertuples()
     print()
@@ -76,8 +77,8 @@ def compare(
     smiles_column: options.SmilesColumn = None,
     sample: options.Sample = None,
     skip_invalid: options.SkipInvalid = False,
-    split: options.Split = "molecule",
-    folds: Annotated[int, Option(min=2, help="Number of folds.")] = 5,
+    split: options.Split = None,
+    folds: Annotated[int | None, Option(min=2, help="Number of folds. Default: 5.")] = None,
     folds_column: Annotated[str | None, Option(help="A column that gives each row's fold.")] = None,
     controls: Annotated[
         bool, Option(help="Add the baselines and each quantum model's twins.")
@@ -109,7 +110,9 @@ def compare(
         "noise": noise,
         "epochs": epochs,
     }
-    settings = options.model_settings(assignments, **chosen, device=device, random_state=seed)
+    settings = options.model_settings(assignments, device, seed, **chosen)
+    if folds_column:
+        options.refuse_unused("beside --folds-column", split=split, folds=folds)
     recipes = [
         Recipe(model.lower(), settings, choice, preset, search, _kind(baseline), calibration)
         for model in options.names(models)
@@ -127,8 +130,15 @@ def compare(
             baseline,
         ).sample(sample, seed)
         outcome = run(
-            task, recipes, output, split=split, n_folds=folds, controls=controls, seed=seed
+            task,
+            recipes,
+            output,
+            split=split or "molecule",
+            n_folds=folds or 5,
+            controls=controls,
+            seed=seed,
         )
+    printing.note_readings(task.readings)
     shown = ["target", "model", "features", "mae", "mae_sd", "rmse", "r2", "fit_seconds"]
     printing.print_frame(outcome.metrics.sort_values(["target", "mae"])[shown])
     print(f"\nReport: {outcome.report}")
@@ -150,15 +160,19 @@ def _task(
 ) -> "Task":
     from qmolprop.workflows.tasks import dataset_task, table_task
 
-    inputs = (
-        [name for name in options.names(descriptors) if name != "none"] if descriptors else None
-    )
+    inputs = [] if descriptors == ["none"] else descriptors or None
     column = baseline if _kind(baseline) == "column" else None
     if path is not None and dataset is None:
         extras = {"smiles_column": smiles_column, "folds_column": folds_column, "baseline": column}
-        return table_task(path, options.names(targets), inputs, skip_invalid=skip_invalid, **extras)
+        return table_task(path, targets or [], inputs, skip_invalid=skip_invalid, **extras)
     if dataset is None or path is not None:
         raise InputError("Give either -i FILE or --dataset NAME.")
-    if folds_column or column:
-        raise InputError("A column of folds or of a baseline is for a table given with -i.")
-    return dataset_task(dataset, options.names(targets), inputs)
+    if column:
+        raise InputError("A column of a baseline is for a table given with -i.")
+    options.refuse_unused(
+        "on a public data set",
+        folds_column=folds_column,
+        smiles_columns=smiles_column,
+        skip_invalid=skip_invalid,
+    )
+    return dataset_task(dataset, targets or [], inputs)

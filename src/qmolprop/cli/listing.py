@@ -13,7 +13,10 @@ from qmolprop.models.table import MODELS
 
 def models() -> None:
     """List the models that `train` and `compare` take."""
-    printing.print_table(["model", "family", "description"], [(k, *v) for k, v in MODELS.items()])
+    printing.print_table(
+        ["model", "family", "description"],
+        [(name, m.family, m.description) for name, m in MODELS.items()],
+    )
 
 
 def datasets(
@@ -24,11 +27,12 @@ def datasets(
     if name is None and output is not None:
         raise InputError("Name the data set to write.")
     if name is None:
-        rows = [(key, *dataset[1:]) for key, dataset in DATASETS.items()]
+        rows = [(key, d.target, d.description, d.credit) for key, d in DATASETS.items()]
         printing.print_table(["data set", "target", "description", "credit"], rows)
         return
-    from qmolprop.tables.writing import write_csv
+    from qmolprop.tables.writing import check_table_output, write_csv
 
+    check_table_output(output)
     with progress.show():
         curated = load_dataset(name)
     printing.print_frame(curated.summary())

@@ -1,5 +1,7 @@
 """The `qmolprop` command."""
 
+import io
+import signal
 import sys
 from typing import Annotated
 
@@ -7,15 +9,14 @@ import typer
 
 from qmolprop import __version__
 from qmolprop.cli import computing, exporting, learning, listing, predicting, printing, studies
+from qmolprop.cli.parsing import Command
 from qmolprop.errors import InputError
-from qmolprop.lazy import relax_collector
-
-_LIST_FLAGS = ("--target-columns", "--descriptors-columns", "--models", "--properties")
+from qmolprop.lazy import streamline_process
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 reproduce = typer.Typer(no_args_is_help=True, help="Redo a paper's study.")
-reproduce.command("bde")(studies.reproduce_bde)
-reproduce.command("amines")(studies.reproduce_amines)
+reproduce.command("bde", cls=Command)(studies.reproduce_bde)
+reproduce.command("amines", cls=Command)(studies.reproduce_amines)
 app.add_typer(reproduce, name="reproduce")
 for command in (
     predicting.predict,
@@ -30,7 +31,7 @@ for command in (
     listing.models,
     studies.rebuild,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -48,24 +49,24 @@ def main(
     """Molecular properties from quantum, hybrid and classical models."""
 
 
-def _repeat_list_flags(arguments: list[str]) -> list[str]:
-    """Let a list be given as Chemprop takes it, `--target-columns a b`, which Typer cannot."""
-    result: list[str] = []
-    for argument in arguments:
-        if result[-2:-1] and result[-2] in _LIST_FLAGS and not argument.startswith("-"):
-            result.append(result[-2])
-        result.append(argument)
-    return result
-
-
-def run(arguments: list[str] | None = None) -> None:
-    """Run the command line. A user's mistake ends in one message and exit status 1."""
-    relax_collector()
+def execute(arguments: list[str]) -> int:
+    """Run one command line; return its exit status. A mistake ends in one message and status 1."""
     try:
-        app(
-            _repeat_list_flags(sys.argv[1:] if arguments is None else arguments),
-            prog_name="qmolprop",
-        )
+        app(arguments, prog_name="qmolprop")
     except (InputError, OSError) as error:
         printing.note(f"Error: {error}")
-        sys.exit(1)
+        return 1
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0
+
+
+def run() -> None:
+    """Be the `qmolprop` program."""
+    status = 1
+    streamline_process(exit_status=lambda: status)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C: work is cleaned up
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Greek name on a Windows code page
+    status = execute(sys.argv[1:])
+    sys.exit(status)

@@ -14,7 +14,7 @@ from qmolprop.errors import InputError
 from qmolprop.parallel import on_cluster
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from qmolprop.tables.sources import TableSource
 
 _DATA, _MODEL = "Data", "Model"
 
@@ -22,7 +22,7 @@ Molecules = Annotated[
     list[str] | None,
     Argument(
         metavar="[MOLECULE]...",
-        help="SMILES, names, CAS numbers, or abbreviations such as MEA.",
+        help="SMILES, InChIs, names, CAS numbers, or abbreviations such as MEA.",
         show_default=False,
     ),
 ]
@@ -53,7 +53,9 @@ Strict = Annotated[bool, Option("--strict", help="Fail if any row gets no result
 Head = Annotated[str, Option(help="default, or quantum for the quantum head.")]
 HeadNoise = Annotated[str | None, Option(help="Device for the quantum head, such as ibm_fez.")]
 Device = Annotated[str, Option(help="Torch device that networks train on, such as cuda.")]
-Split = Annotated[str, Option(help="molecule, scaffold, bond-class, random or stratified.")]
+Split = Annotated[
+    str | None, Option(help="molecule (the default), scaffold, bond-class, random or stratified.")
+]
 
 Dataset = Annotated[
     str | None, Option(help="A public data set, in place of -i.", rich_help_panel=_DATA)
@@ -66,7 +68,7 @@ Descriptors = Annotated[
     list[str] | None,
     Option(
         "--descriptors-columns",
-        help="Numeric inputs: A,B, or none. Default: temperature_K, if it varies.",
+        help="Numeric inputs: A,B, or none. A temperature that varies joins them, unless none.",
         rich_help_panel=_DATA,
     ),
 ]
@@ -135,9 +137,11 @@ def names(values: list[str] | None) -> list[str]:
     return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
 
 
-def model_settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
+def model_settings(
+    assignments: list[str] | None, device: str, seed: int, **options: Any
+) -> dict[str, Any]:
     """Return the options that were given, and each NAME=VALUE, as a model's arguments."""
-    from qmolprop.workflows.noise_files import read_noise
+    from qmolprop.quantum.noise_files import read_noise
 
     settings = {name: value for name, value in options.items() if value is not None}
     for assignment in assignments or ():
@@ -147,26 +151,36 @@ def model_settings(assignments: list[str] | None, **options: Any) -> dict[str, A
         value = text
         with suppress(ValueError, SyntaxError):
             value = ast.literal_eval(text)
-        settings[name.strip().replace("-", "_")] = (
-            tuple(value) if isinstance(value, list) else value
-        )
+        name = name.strip().replace("-", "_")
+        if name in settings:
+            raise InputError(f"{name} is set twice. Give it once.")
+        settings[name] = tuple(value) if isinstance(value, list) else value
+    settings = {"device": device, "random_state": seed} | settings
     if "noise" in settings:
         settings["noise"] = read_noise(str(settings["noise"]))
     return settings
 
 
-def input_chunks(
-    molecules: list[str] | None, path: Path | None, smiles_column: str | None, n_rows: int
-) -> Iterator["pd.DataFrame"]:
-    """Return the molecules typed, or the file's rows, in pieces."""
-    from qmolprop.tables.columns import as_table
-    from qmolprop.tables.reading import read_chunks
+def input_source(
+    molecules: list[str] | None, path: Path | None, smiles_column: str | None
+) -> "TableSource":
+    """Return the molecules typed, or the file's rows."""
+    from qmolprop.tables.sources import TableFile, TableInMemory
 
     if (path is None) == (not molecules):
         raise InputError("Give either molecules or -i FILE.")
     if path is not None:
-        return read_chunks(path, smiles_column, n_rows)
-    return iter([as_table(molecules or []).rename(index=lambda row: row + 1)])  # as people count
+        return TableFile(path, smiles_column)
+    typed = TableInMemory(molecules or [])
+    typed.table.index += 1  # as people count
+    return typed
+
+
+def refuse_unused(reason: str, **options: object) -> None:
+    """Raise `InputError` if any of these options was given, since it would have no effect."""
+    for name, value in options.items():
+        if value not in (None, False):
+            raise InputError(f"--{name.replace('_', '-')} has no effect {reason}. Leave it out.")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The commands that predict: `predict`, `screen` and `bde`."""
 
-from functools import partial
-from itertools import islice
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +9,9 @@ from typer import Option
 
 from qmolprop import progress
 from qmolprop.cli import options, printing
-from qmolprop.cli.emitting import check_output, emit, note_failures
+from qmolprop.cli.emitting import emit, note_failures
 from qmolprop.errors import InputError
+from qmolprop.files import check_outputs, replacing
 from qmolprop.parallel import on_cluster
 
 _RANKS_PRINTED = 10
@@ -22,8 +23,8 @@ def predict(
     output: options.OutputFile = None,
     smiles_column: options.SmilesColumn = None,
     temperature: Annotated[
-        float | None,
-        Option(help="In kelvin; 298.15 by default. A temperature_K column overrides it."),
+        str | None,
+        Option(help="In kelvin, or such as 40C; 298.15 by default. A column overrides it."),
     ] = None,
     model_path: Annotated[
         Path | None, Option(help="Use the model that `qmolprop train` wrote here.")
@@ -35,23 +36,23 @@ def predict(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Predict pKa, viscosity, vapour pressure, boiling and melting point, with 90% intervals."""
-    from qmolprop.workflows import properties
+    from qmolprop.tables.writing import check_table_output
 
-    check_output(input_path, output)
-    shared: dict = {"smiles_column": smiles_column, "temperature_K": temperature}
+    check_table_output(output, input_path)
+    source = options.input_source(molecules, input_path, smiles_column)
     if model_path is None:
-        work = partial(properties.property_table, **shared, head=head, noise=noise)
-        n_rows, print_readably = properties.CHUNK_ROWS, printing.print_properties
+        from qmolprop.workflows.properties import property_job
+
+        job = property_job(source, smiles_column, temperature, head=head, noise=noise)
+        print_readably = printing.print_properties
     elif (head, noise) != ("default", None):
         raise InputError("--head and --noise are for the shipped model; yours keeps its own.")
     else:
-        from qmolprop.workflows.predict import CHUNK_ROWS, load_predictor
+        from qmolprop.workflows.predict import load_predictor
 
-        work = partial(load_predictor(model_path).predict, **shared)
-        n_rows, print_readably = CHUNK_ROWS, printing.print_frame
-    chunks = options.input_chunks(molecules, input_path, smiles_column, n_rows)
-    number_format = "%.6g" if model_path is None else "%.7g"
-    emit(work, chunks, output, print_readably, number_format, strict, jobs, scheduler)
+        job = load_predictor(model_path).job(source, smiles_column, temperature)
+        print_readably = printing.print_frame
+    emit(job, output, print_readably, strict=strict, jobs=jobs, scheduler=scheduler)
 
 
 def screen(
@@ -62,21 +63,21 @@ def screen(
     criteria: Annotated[
         Path | None, Option(help="A TOML file. Edit the criteria.toml that a screen leaves.")
     ] = None,
-    temperature: Annotated[float, Option(help="In kelvin. Absorbers run near 40 C.")] = 313.15,
+    temperature: Annotated[
+        str | None, Option(help="In kelvin, or such as 25C. Default: 40C, as in an absorber.")
+    ] = None,
     strict: options.Strict = False,
     jobs: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Rank amines as CO2 solvents, in a CSV and an HTML page. Default: the industrial ones."""
-    from qmolprop.workflows.screening import screen as workflow
+    from qmolprop.workflows.screening.screen import screen as run
 
-    check_output(input_path, output / "candidates.csv")
     given = None
     if molecules or input_path:
-        limit = workflow.MAX_CANDIDATES + 1
-        given = next(options.input_chunks(molecules, input_path, smiles_column, limit))
+        given = options.input_source(molecules, input_path, smiles_column)
     with progress.show(), on_cluster(scheduler):
-        table = workflow.screen(
+        table = run(
             given,
             criteria=criteria,
             temperature_K=temperature,
@@ -107,22 +108,19 @@ def bde(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Predict each acyclic single bond's BDE and BDFE in kcal/mol, with 90% intervals."""
+    from qmolprop.tables.streaming import CHUNK_ROWS
+    from qmolprop.tables.writing import check_table_output
     from qmolprop.workflows import bde as workflow
 
-    check_output(input_path, output)
-    chunks = options.input_chunks(molecules, input_path, smiles_column, workflow.CHUNK_ROWS)
-    work = partial(
-        workflow.bond_table,
-        smiles_column=smiles_column,
-        all_bonds=all_bonds,
-        level=level.lower(),
-        head=head,
-        noise=noise,
-    )
-    if draw is not None:
-        first, *more = islice(chunks, 2)
-        if more:
-            raise InputError(f"A drawing holds at most {workflow.MAX_DRAWN} molecules.")
-        workflow.draw(work(first), draw)
-        chunks = iter([first])
-    emit(work, chunks, output, printing.print_bonds, "%.3f", strict, jobs, scheduler)
+    check_table_output(output, input_path)
+    check_outputs([draw], [input_path])
+    source = options.input_source(molecules, input_path, smiles_column)
+    choices: dict = {"all_bonds": all_bonds, "level": level.lower(), "head": head, "noise": noise}
+    job = workflow.bde_job(source, smiles_column, **choices)
+    with ExitStack() as unfinished:
+        if draw is not None:
+            table = job.work(source.whole(CHUNK_ROWS, "A drawing"))
+            picture = workflow.draw(table, draw.suffix.lower().removeprefix("."))
+            unfinished.enter_context(replacing(draw)).write_bytes(picture)
+            job = replace(job, work=lambda _: table)
+        emit(job, output, printing.print_bonds, strict=strict, jobs=jobs, scheduler=scheduler)

@@ -1,20 +1,17 @@
 """Tables in a terminal."""
 
+import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from qmolprop.pretrained.properties.table import Property
 
-_PROPERTIES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "pka": ("pKa", "{:.2f}".format),
-    "viscosity_log10_cP": ("viscosity, cP", lambda log: f"{10 ** min(log, 99):.3g}"),
-    "vapor_pressure_log10_mmHg": ("vapour pressure, mmHg", lambda log: f"{10 ** min(log, 99):.3g}"),
-    "boiling_point_degC": ("boiling point, C", "{:.0f}".format),
-    "melting_point_degC": ("melting point, C", "{:.0f}".format),
-}
+
+_MAX_READINGS = 20
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence], title: str | None = None) -> None:
@@ -45,7 +42,7 @@ def print_frame(table: "pd.DataFrame", title: str | None = None) -> None:
 def print_bonds(bonds: "pd.DataFrame") -> None:
     """Print each molecule's bonds, the weakest first."""
     for _, rows in bonds.groupby(level=0, sort=False):
-        smiles, error, name = rows.iloc[0][["molecule", "error", "taken_as"]]
+        smiles, error, name, remark = rows.iloc[0][["molecule", "error", "taken_as", "note"]]
         smiles = f"{name}, {smiles}" if name else smiles
         if error:
             print(_cell(f"{smiles}: {error}"), end="\n\n")
@@ -56,54 +53,88 @@ def print_bonds(bonds: "pd.DataFrame") -> None:
                 *(f"{bond.bde_lower:5.1f} to {bond.bde_upper:5.1f}", f"{bond.bdfe_pred:5.1f}"),
                 *("yes" if bond.in_domain else "NO", f"{bond.fragment1} + {bond.fragment2}"),
             )
-            for bond in rows.sort_values("bde_pred").itertuples()
+            for bond in rows.loc[:, :"in_domain"].sort_values("bde_pred").itertuples()
         ]
         header = ["bond", "type", "BDE", "90% interval", "BDFE", "in domain", "radicals"]
         print_table(header, lines, f"{smiles}  (kcal/mol, 298 K)")
-        print()
+        print(f"{_cell(remark)}\n" if remark else "")
 
 
 def print_properties(table: "pd.DataFrame") -> None:
     """Print each molecule's properties, with viscosity and pressure out of their logarithms."""
-    from qmolprop.tables.columns import TEMPERATURE, find_column
+    from qmolprop.tables.columns import find_column
+    from qmolprop.tables.conditions import TEMPERATURE
 
-    kelvin = find_column(table, TEMPERATURE)
-    for row in table.to_dict("records"):
-        given = next(iter(row.values()))
+    kelvin = find_column(table, TEMPERATURE.name)
+    for given, row in _records(table):
         if row["error"]:
             print(_cell(f"{given}: {row['error']}"), end="\n\n")
             continue
         lines = []
-        for target, (label, show) in _PROPERTIES.items():
-            value, lower, upper = (row[f"{target}_{part}"] for part in ("pred", "lower", "upper"))
-            if value == value:
-                inside = "yes" if row[f"{target}_in_domain"] else "NO"
-                lines.append((label, show(value), f"{show(lower)} to {show(upper)}", inside))
-        names = " = ".join(dict.fromkeys([str(given), row["predicted_smiles"]]))
-        print_table(
-            ["", "value", "90% interval", "in domain"], lines, f"{names}  ({row[kelvin]} K)"
-        )
-        site = f"protonated at the {row['pka_nitrogen']}: {row['conjugate_acid']}"
-        for remark in filter(None, [row["pka_nitrogen"] and site, row["note"]]):
-            print(_cell(remark))
-        print()
+        for p in _shipped_properties():
+            value, lower, upper = (row[f"{p.name}_{part}"] for part in ("pred", "lower", "upper"))
+            if not math.isnan(value):
+                interval = f"{_plain_value(p, lower)} to {_plain_value(p, upper)}"
+                inside = "yes" if row[f"{p.name}_in_domain"] else "NO"
+                lines.append((_heading(p), _plain_value(p, value), interval, inside))
+        names = " = ".join(dict.fromkeys([given, row["predicted_smiles"]]))
+        temperature = f"  ({row[kelvin]} K)" if str(row[kelvin])[-1:].isdigit() else ""
+        print_table(["", "value", "90% interval", "in domain"], lines, names + temperature)
+        if row["pka_nitrogen"]:
+            print(_cell(f"protonated at the {row['pka_nitrogen']}: {row['conjugate_acid']}"))
+        print(f"{_cell(row['note'])}\n" if row["note"] else "")
 
 
 def print_ranking(table: "pd.DataFrame", count: int) -> None:
-    """Print the best candidates of a screen."""
-    shown = {
-        target: form for target, form in _PROPERTIES.items() if not target.startswith("melting")
-    }
+    """Print the best candidates of a screen, with the properties that ranked them."""
+    shown = [p for p in _shipped_properties() if f"{p.name}_chance" in table]
+
+    def cell(p: "Property", row: dict) -> str:
+        value = row[f"{p.name}_pred"]
+        flag = "" if row[f"{p.name}_in_domain"] else " ?"
+        return "" if math.isnan(value) else _plain_value(p, value) + flag
+
     lines = [
         (
-            *(row["rank"], str(next(iter(row.values()))), row["predicted_smiles"]),
+            row["rank"],
+            given,
+            row["predicted_smiles"],
             f"{row['score']:.2f}",
-            *(show(row[f"{target}_pred"]) for target, (_, show) in shown.items()),
+            *(cell(p, row) for p in shown),
         )
-        for row in table.dropna(subset="rank").sort_values("rank").head(count).to_dict("records")
+        for given, row in _records(table.dropna(subset="rank").sort_values("rank").head(count))
     ]
-    labels = [label for label, _ in shown.values()]
-    print_table(["rank", "candidate", "SMILES", "score", *labels], lines)
+    print_table(["rank", "candidate", "SMILES", "score", *map(_heading, shown)], lines)
+    if any(str(text).endswith(" ?") for line in lines for text in line):
+        print("? marks a value outside the model's domain.")
+
+
+def note_readings(readings: Sequence[str]) -> None:
+    """Say what the names and changed forms in a training table were taken for."""
+    for reading in readings[:_MAX_READINGS]:
+        note(_cell(reading))
+    if len(readings) > _MAX_READINGS:
+        note(f"and {len(readings) - _MAX_READINGS:,} more; `qmolprop predict` shows each.")
+
+
+def _shipped_properties() -> list["Property"]:
+    from qmolprop.pretrained.properties.predictor import shipped_property_predictor
+
+    return shipped_property_predictor().properties
+
+
+def _records(table: "pd.DataFrame") -> Iterator[tuple[str, dict]]:
+    """Yield each row's first cell, by which the user knows it, and all its cells by column."""
+    for cells in table.itertuples(index=False, name=None):
+        yield str(cells[0]), dict(zip(table.columns, cells, strict=True))
+
+
+def _heading(p: "Property") -> str:
+    return f"{p.label}, {p.unit}" if p.unit else p.label
+
+
+def _plain_value(p: "Property", value: float) -> str:
+    return f"{10 ** min(value, 99):.3g}" if p.is_log10 else f"{value:.{p.decimals}f}"
 
 
 def note(text: str) -> None:

@@ -7,6 +7,7 @@ from typer import Option
 
 from qmolprop.cli import options, printing
 from qmolprop.errors import check_choice
+from qmolprop.files import check_outputs
 
 Budget = Annotated[str, Option(help="quick, standard or paper.")]
 
@@ -14,7 +15,7 @@ Budget = Annotated[str, Option(help="quick, standard or paper.")]
 def reproduce_bde(
     output: options.OutputFolder,
     budget: Budget = "quick",
-    split: options.Split = "molecule",
+    split: options.Split = None,
     extensions: Annotated[
         bool, Option("--extensions", help="Instead, measure the ideas of the paper's section 4.")
     ] = False,
@@ -23,6 +24,8 @@ def reproduce_bde(
     scheduler: options.Scheduler = None,
 ) -> None:
     """The bond paper's Table 3 and Figures 2 to 6, by its recipe and by our defaults."""
+    if extensions:
+        options.refuse_unused("beside --extensions", split=split)
     with options.working(jobs, scheduler):
         if extensions:
             from qmolprop.studies.extensions import reproduce_extensions
@@ -32,7 +35,7 @@ def reproduce_bde(
         else:
             from qmolprop.studies.bde import reproduce_bde as run
 
-            outcome = run(output, budget, split=split, seed=seed)
+            outcome = run(output, budget, split=split or "molecule", seed=seed)
             shown = outcome.metrics[["recipe", "features", "model", "mae", "paper_mae", "r2"]]
             shown = shown.sort_values(["recipe", "features", "mae"])
     printing.print_frame(shown)
@@ -65,17 +68,28 @@ def reproduce_amines(
 
 def rebuild(
     output: options.OutputFolder,
-    model: Annotated[str, Option(help="bde, bde-g4 or properties.")] = "bde",
+    model: Annotated[
+        str, Option(help="bde, bde-g4, properties, or xtb-labels for the bond model's own labels.")
+    ] = "bde",
     g4_file: Annotated[
         Path | None, Option("-i", "--input", help="The table of G4 energies; see the model card.")
     ] = None,
+    bonds: Annotated[int | None, Option(min=1, help="How many xTB labels to reach.")] = None,
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Train a shipped model again, from its public data."""
-    check_choice("shipped model", model, ("bde", "bde-g4", "properties"))
+    check_choice("shipped model", model, ("bde", "bde-g4", "properties", "xtb-labels"))
+    if not model.startswith("bde"):
+        options.refuse_unused(f"on {model}", input=g4_file)
+    if model == "xtb-labels":
+        options.refuse_unused(f"on {model}", device=device != "cpu")
+    else:
+        options.refuse_unused(f"on {model}", bonds=bonds)
+    result = output / model
+    check_outputs([result / "model.json"])
     with options.working(jobs, scheduler):
         if model == "bde":
             from qmolprop.rebuild.bonds import rebuild_bond_model
@@ -85,9 +99,14 @@ def rebuild(
             from qmolprop.rebuild.g4 import rebuild_g4_model
 
             scores = rebuild_g4_model(output, g4_file, device=device, seed=seed)
+        elif model == "xtb-labels":
+            from qmolprop.rebuild.xtb_labels import FILE_NAME, N_BONDS, label_bonds
+
+            result = output / FILE_NAME
+            scores = label_bonds(result, bonds or N_BONDS, seed)
         else:
             from qmolprop.rebuild.properties import rebuild_property_model
 
             scores = rebuild_property_model(output, device=device, seed=seed)
     printing.print_frame(scores)
-    print(f"\nModel: {output / model}")
+    print(f"\nWritten: {result}")

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from qmolprop.chem.molecules import parse
-from qmolprop.datasets import downloads
-from qmolprop.datasets.bonds import curate_bonds, load_bonds
+from qmolprop.datasets.bonds import COMMERCIAL_HALIDES, HALOCARBONS, curate_bonds, load_bonds
 from qmolprop.datasets.grafts import graft_fluoroalkyls, graft_groups
 from qmolprop.datasets.splits import fixed_folds
 
@@ -26,8 +25,8 @@ def bond_corpus(g4_file: Path | None = None) -> pd.DataFrame:
     table = load_bonds().table.rename(columns={"set": "part"}).assign(source="bond table")
     parts = [table]
     for name, source, largest in (
-        ("commercial halides", downloads.COMMERCIAL_HALIDES, 17),
-        ("halocarbons", downloads.HALOCARBONS, 14),
+        ("commercial halides", COMMERCIAL_HALIDES, 17),
+        ("halocarbons", HALOCARBONS, 14),
     ):
         extra = load_bonds(source).table
         extra = extra[~extra["skeleton"].isin(table["skeleton"])]

@@ -2,17 +2,24 @@
 
 import pandas as pd
 
-from qmolprop.chem.bonds import radicals, same_radicals
-from qmolprop.chem.homolysis import homolytic_bonds
-from qmolprop.chem.molecules import parse, skeleton
-from qmolprop.datasets import downloads
+from qmolprop.chem.bonds import same_radicals
+from qmolprop.chem.homolysis import check_homolysis
+from qmolprop.chem.molecules import skeleton
+from qmolprop.chem.standardise import AS_NUMBERED, standardise
 from qmolprop.datasets.curation import Curated
+from qmolprop.datasets.downloads import GITHUB, Source
 from qmolprop.errors import InputError
+
+MEASURED_BONDS = Source(
+    f"{GITHUB}/pstjohn/bde_model_methods/95ddf051c684862799d05000e39637e6418b19ec/ibond",
+    "BDE_DB.csv",
+    "e3432075eac63a1a11b8d6027c0b9be4d2d1b5c0c6a1ea9992e4abe478571dc9",
+)
 
 
 def load_measured_bonds() -> Curated:
     """Return `smiles`, `bond_index`, `bond_type`, `skeleton` and the measured `bde`."""
-    raw = pd.read_csv(downloads.MEASURED_BONDS.fetch())
+    raw = pd.read_csv(MEASURED_BONDS.fetch())
     found = [_locate(*row) for row in raw[["Compound", "Radical1", "Radical2"]].to_numpy()]
     table = pd.DataFrame(found, columns=["bond_index", "bond_type", "skeleton", "problem"])
     curated = Curated(table.assign(smiles=raw["Compound"], bde=raw["BDE"]))
@@ -23,11 +30,11 @@ def load_measured_bonds() -> Curated:
 
 def _locate(smiles: str, *fragments: str) -> tuple[int, str, str, str]:
     try:
-        mol = parse(smiles)
-        bonds = homolytic_bonds(mol, smiles)
+        molecule = standardise(smiles, AS_NUMBERED)
+        check_homolysis(molecule)
     except InputError:
         return -1, "", "", "not a neutral, closed-shell molecule of the covered elements"
-    for bond in bonds:
-        if same_radicals(radicals(mol, bond), fragments):
-            return bond.bond_index, bond.bond_type, skeleton(mol), ""
+    for bond in molecule.bonds.distinct:
+        if same_radicals(molecule.bonds.radicals(bond), fragments):
+            return bond.bond_index, bond.bond_type, skeleton(molecule.mol), ""
     return -1, "", "", "no acyclic single bond gives these radicals"

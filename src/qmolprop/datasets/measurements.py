@@ -5,12 +5,14 @@ from rdkit import Chem
 from qmolprop.chem.molecules import parse, skeleton
 from qmolprop.datasets.curation import Curated
 from qmolprop.errors import InputError
-from qmolprop.tables.columns import TEMPERATURE
+from qmolprop.tables.conditions import CONDITIONS
 
 _ORGANIC = {"H", "B", "C", "N", "O", "F", "Si", "P", "S", "Cl", "Se", "Br", "I"}
 
 
-def finish(curated: Curated, target: str, disagreement: float, *, outvote: bool = False) -> Curated:
+def curate_measurements(
+    curated: Curated, target: str, disagreement: float, *, outvote: bool = False
+) -> Curated:
     """Keep neutral organic molecules, and the median of repeats that agree.
 
     With `outvote`, a stray value is dropped alone, and does not take the other repeats with it.
@@ -20,7 +22,7 @@ def finish(curated: Curated, target: str, disagreement: float, *, outvote: bool 
     described = {text: _describe(text) for text in table["smiles"].unique()}
     table[["smiles", "skeleton", "problem"]] = [described[text] for text in table["smiles"]]
     curated.drop_problems()
-    keys = curated.table.columns.intersection(["smiles", TEMPERATURE]).tolist()
+    keys = curated.table.columns.intersection(["smiles", *CONDITIONS]).tolist()
     if outvote:
         gap = curated.table[target] - curated.table.groupby(keys)[target].transform("median")
         curated.drop(gap.abs() > disagreement / 2, "repeated values disagree")

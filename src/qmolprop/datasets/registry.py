@@ -1,9 +1,12 @@
-"""The public data sets by name. Listing them imports nothing heavy."""
+"""The one table of public data sets. A new one is a loader in a file of its own, and a line here.
 
-from importlib import import_module
+Listing them imports nothing heavy.
+"""
+
 from typing import TYPE_CHECKING, NamedTuple
 
 from qmolprop.errors import check_choice
+from qmolprop.lazy import import_name
 
 if TYPE_CHECKING:
     from qmolprop.datasets.curation import Curated
@@ -28,37 +31,37 @@ DATASETS = {
         "St. John et al., Nat. Commun. 11, 2328 (2020); NREL, BSD-3 style",
     ),
     "pka": Dataset(
-        "properties.load_pka",
+        "pka.load_pka",
         "pka",
         "first protonation of nitrogen bases",
         "DataWarrior and iBonD, by way of Uni-pKa (JACS Au 2024; Apache-2.0)",
     ),
     "viscosity": Dataset(
-        "properties.load_viscosity",
+        "viscosity.load_viscosity",
         "viscosity_log10_cP",
         "pure liquids, with temperature",
         "Chew et al., J. Cheminform. 16, 31 (2024); non-commercial use only",
     ),
     "vapor_pressure": Dataset(
-        "properties.load_vapor_pressure",
+        "epi_suite.load_vapor_pressure",
         "vapor_pressure_log10_mmHg",
         "measured or extrapolated, with temperature",
         _EPI_SUITE,
     ),
     "boiling_point": Dataset(
-        "properties.load_boiling_point", "boiling_point_degC", "at one atmosphere", _EPI_SUITE
+        "epi_suite.load_boiling_point", "boiling_point_degC", "at one atmosphere", _EPI_SUITE
     ),
     "melting_point": Dataset(
-        "properties.load_melting_point", "melting_point_degC", "without decomposition", _EPI_SUITE
+        "epi_suite.load_melting_point", "melting_point_degC", "without decomposition", _EPI_SUITE
     ),
     "co2_capacity": Dataset(
-        "properties.load_co2_capacity",
+        "co2_capacity.load_co2_capacity",
         "capacity_mol_per_mol",
         "measured CO2 uptake of 98 amines",
         "McDonagh et al., doi:10.5281/zenodo.10213103 (MIT)",
     ),
     "handbook_boiling_point": Dataset(
-        "properties.load_handbook_boiling_point",
+        "handbook.load_handbook_boiling_point",
         "boiling_point_degC",
         "read offline from the chemicals package",
         "CRC Handbook of Chemistry and Physics, by way of chemicals",
@@ -69,5 +72,4 @@ DATASETS = {
 def load_dataset(name: str) -> "Curated":
     """Return the curated table, downloading its source if need be."""
     check_choice("data set", name, DATASETS)
-    module, function = DATASETS[name].loader.split(".")
-    return getattr(import_module(f"qmolprop.datasets.{module}"), function)()
+    return import_name(f"datasets.{DATASETS[name].loader}")()

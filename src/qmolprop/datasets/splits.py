@@ -62,6 +62,11 @@ def fixed_folds(skeletons: pd.Series, n_folds: int = 5) -> NDArray[np.int64]:
     return np.array([int(digest, 16) % n_folds for digest in digests], dtype=np.int64)[codes]
 
 
+def coverage_folds(skeletons: pd.Series) -> NDArray[np.int64]:
+    """Return folds within a fixed fifth, for cross-fitting: seven, which five does not divide."""
+    return fixed_folds(skeletons, 7)
+
+
 def _per_molecule(smiles: pd.Series, describe: Callable) -> pd.Series:
     return smiles.map({text: describe(parse(text)) for text in smiles.unique()})
 

@@ -11,10 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from qmolprop import progress
-from qmolprop.models.meta.wrappers import fit_clone
-from qmolprop.nn.checkpoints import remembered
+from qmolprop import __version__, progress
+from qmolprop.models.base import fit_clone
 from qmolprop.parallel import run_jobs
+from qmolprop.pretrained.encoder import shipped_encoder
+from qmolprop.storage.cache import cached
 
 KEYS = ["model", "recipe", "features"]
 
@@ -27,6 +28,17 @@ class Entry(NamedTuple):
     features: str
     estimator: BaseEstimator
     X: Any
+
+    @property
+    def labels(self) -> tuple[str, str, str]:
+        """The values of `KEYS`."""
+        return self.model, self.recipe, self.features
+
+    @property
+    def fit_inputs(self) -> tuple:
+        """All that a fit depends on beside its targets and rows, to key a cached one with."""
+        is_pretrained = getattr(self.estimator, "starts_from_encoder", False)
+        return self.estimator, self.X, __version__, is_pretrained and shipped_encoder().checksum
 
 
 class Fold(NamedTuple):
@@ -80,12 +92,12 @@ def _run(
         seconds = np.array(time.perf_counter() - start)
         return {"seconds": seconds, "predicted": model.predict(entry.X[fold.test])}
 
-    found = remembered(checkpoints, (entry, y, fold, groups), fit_and_predict)
+    found = cached(checkpoints, (entry.fit_inputs, y, fold, groups), fit_and_predict)
     if y.ndim == 1:
-        lines = held_out(entry[:3], fold, y, found["predicted"])
+        lines = held_out(entry.labels, fold, y, found["predicted"])
     else:
         lines = pd.concat(
-            held_out(entry[:3], fold, actual, predicted).assign(output=number)
+            held_out(entry.labels, fold, actual, predicted).assign(output=number)
             for number, (actual, predicted) in enumerate(
                 zip(y.T, found["predicted"].T, strict=True)
             )

@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GroupKFold, cross_val_score
 
-from qmolprop.models.classical.support_vector import QSVR
+from qmolprop.models.quantum.qsvr import QSVR
 from qmolprop.models.scaling import distinct_rows
 
 BANDWIDTHS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)

@@ -3,12 +3,15 @@
 A bond's features are those of its two ends, the heavier first, so no spelling changes them.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 from scipy import sparse
 
-from qmolprop.features.graphs import ATOM_CODES, ELEMENTS, FIRST_CIS_KIND, GraphRows
+from qmolprop.features.graph_rows import GraphRows
+from qmolprop.features.graphs import ATOM_CODES, ELEMENTS, FIRST_CIS_KIND
 
 _ATOMIC_NUMBERS = np.array([*map(Chem.GetPeriodicTable().GetAtomicNumber, ELEMENTS), 119])
 _S, _SP, _SP2, _SP3 = (int(Chem.HybridizationType.names[n]) for n in ("S", "SP", "SP2", "SP3"))
@@ -18,16 +21,16 @@ class _Ends:
     """The atoms at the bonds' ends. One more atom, the last, stands for every hydrogen."""
 
     def __init__(self, rows: GraphRows) -> None:
-        assert rows.site is not None
+        assert rows.sites is not None
         graphs = rows.graphs
         codes = np.vstack([graphs.atoms, np.zeros(len(ATOM_CODES), dtype=np.uint8)])
         self.atom = dict(zip(ATOM_CODES, codes.T, strict=True))
         self.atom["hybridisation"][-1] = _S
-        self.number = np.append(_ATOMIC_NUMBERS[graphs.atoms[:, 0]], 1)
+        self.number = np.append(_ATOMIC_NUMBERS[graphs.atom_codes("element")], 1)
         self.edges = graphs.edges
         self.pairs = graphs.atom_pairs()
-        self.heavy = rows.site >= 0
-        self.edge = (graphs.edge_start[rows.graph] + rows.site)[self.heavy]
+        self.heavy = ~rows.sites.is_atom
+        self.edge = (graphs.edge_start[rows.graph] + rows.sites.index)[self.heavy]
         self.first, self.second = rows.end_atoms()
 
     def adjacency(self, edges: NDArray[np.bool_]) -> sparse.csr_array:
@@ -66,14 +69,33 @@ def rich_features(rows: GraphRows) -> NDArray[np.float32]:
     triple = atom["hybridisation"] == _SP
     saturated = ~(aromatic | to_c | to_n | to_o)
     amide = single @ to_o > 0
-    classes = np.column_stack([
-        carbon & saturated, carbon & aromatic, carbon & to_c & ~triple, carbon & to_n & ~triple,
-        carbon & to_o, carbon & triple & to_c, carbon & triple & to_n,
-        (number == 7) & saturated & ~amide, (number == 7) & saturated & amide,
-        (number == 7) & aromatic, (number == 7) & ~saturated & ~aromatic,
-        (number == 8) & ~amide, (number == 8) & amide, (number == 16) & ~to_o,
-        (number == 16) & to_o, number == 15, number == 9, number == 17, number > 17, number == 1,
-    ]).astype(np.float32)  # fmt: skip
+    nitrogen, oxygen, sulfur = number == 7, number == 8, number == 16
+    pi_carbons = {
+        "aryl": carbon & aromatic,
+        "alkene": carbon & to_c & ~triple,
+        "imine": carbon & to_n & ~triple,
+        "carbonyl": carbon & to_o,
+        "alkyne": carbon & triple & to_c,
+        "nitrile": carbon & triple & to_n,
+    }
+    heteroatoms = {
+        "amine": nitrogen & saturated & ~amide,
+        "amide": nitrogen & saturated & amide,
+        "aromatic N": nitrogen & aromatic,
+        "unsaturated N": nitrogen & ~saturated & ~aromatic,
+        "ether": oxygen & ~amide,
+        "ester": oxygen & amide,
+        "sulfide": sulfur & ~to_o,
+    }
+    others = {"oxidised S": sulfur & to_o, "P": number == 15, "F": number == 9, "Cl": number == 17}
+    others |= {"heavier": number > 17, "H": number == 1}
+    masks = {"alkyl": carbon & saturated} | pi_carbons | heteroatoms | others
+    classes = np.column_stack(list(masks.values())).astype(np.float32)
+
+    def of_classes(counts: NDArray, names: Iterable[str]) -> NDArray:
+        return counts[:, [list(masks).index(name) for name in names]]
+
+    heavy_classes = [name for name in masks if name != "H"]
     first_shell, by_single_bond = bonded @ classes, single @ classes
     second_shell = bonded @ first_shell - atom["degree"][:, None] * classes
     rings = [atom["smallest_ring"] == size for size in (3, 4, 5, 6)]
@@ -87,11 +109,16 @@ def rich_features(rows: GraphRows) -> NDArray[np.float32]:
         # A neighbour stabilises a radical on saturated carbon, on a heteroatom and on an
         # unsaturated atom in different ways, so each kind of centre has its own counts.
         kinds = [saturated & carbon, saturated & ~carbon, ~saturated]
-        donors, pi = alpha[:, [7, 8, 11, 12, 13]].sum(axis=1), alpha[:, 1:7].sum(axis=1)
+        donors = of_classes(alpha, ("amine", "amide", "ether", "ester", "sulfide")).sum(axis=1)
+        pi = of_classes(alpha, pi_carbons).sum(axis=1)
         both = np.column_stack([donors > 0, pi > 0, donors * pi > 0])
-        blocks = [np.hstack([alpha[:, :-1], both]) * mask[end, None] for mask in kinds]
-        in_ring = (first_shell - by_single_bond)[end][:, 7:14]
-        total = total + np.hstack([centre[end], *blocks, beta[:, :-1], in_ring], dtype=np.float32)
+        blocks = [
+            np.hstack([of_classes(alpha, heavy_classes), both]) * mask[end, None] for mask in kinds
+        ]
+        in_ring = of_classes((first_shell - by_single_bond)[end], heteroatoms)
+        total = total + np.hstack(
+            [centre[end], *blocks, of_classes(beta, heavy_classes), in_ring], dtype=np.float32
+        )
 
     low, high = np.sort([number[ends.first], number[ends.second]], axis=0)
     types = [(low == a) & (high == b) for a in (1, 6, 7, 8) for b in (6, 7, 8, 9, 16) if a <= b]

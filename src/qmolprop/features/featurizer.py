@@ -1,6 +1,6 @@
 """From a table of molecules or bonds to a model's input."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,11 +10,11 @@ from rdkit import Chem, rdBase
 
 from qmolprop import progress
 from qmolprop.chem.molecules import parse
+from qmolprop.chem.standardise import standardise
 from qmolprop.errors import InputError, check_choice
 from qmolprop.features.bond_features import paper_features, rich_features
 from qmolprop.features.fingerprints import FINGERPRINTS, descriptor_names, rdkit_descriptors
-from qmolprop.features.graph_rows import graph_rows
-from qmolprop.features.graphs import GraphRows
+from qmolprop.features.graph_rows import GraphRows, graph_rows, table_rule
 from qmolprop.features.structures import (
     MAX_HEAVY_ATOMS,
     STRUCTURE_FEATURES,
@@ -22,6 +22,7 @@ from qmolprop.features.structures import (
     with_positions,
 )
 from qmolprop.parallel import run_jobs
+from qmolprop.tables.conditions import CONDITIONS
 
 BOND_FEATURES = {"paper": paper_features, "rich": rich_features}
 FEATURES = ("graph", "conformer", *BOND_FEATURES, *STRUCTURE_FEATURES, *FINGERPRINTS)
@@ -67,14 +68,14 @@ class Featurizer:
         if (of_bonds or in_3d) and "bond_index" not in table:
             raise InputError(f"The {self.features} features need a bond_index column.")
         tells_bonds_apart = (
-            of_bonds or in_3d or "graph" in self.parts or set(self.columns) - {"temperature_K"}
+            of_bonds or in_3d or "graph" in self.parts or set(self.columns) - set(CONDITIONS)
         )
         if "bond_index" in table and not tells_bonds_apart:
             raise InputError(
                 f"The {self.features} features are the same for every bond of a molecule. "
                 f"Join them to those of bonds: --features rich+{self.features}"
             )
-        blocks = [self._fingerprints(table["smiles"])]
+        blocks = [self._fingerprints(table["smiles"], table_rule(table))]
         if of_bonds or "graph" in self.parts:
             graphs = graph_rows(table) if graphs is None else graphs
             blocks += [describe(graphs) for describe in of_bonds]
@@ -83,7 +84,7 @@ class Featurizer:
         if in_3d:
             blocks.append(structure_features(table, in_3d))
         matrix = np.hstack([*blocks, table[list(self.columns)].to_numpy(np.float32)])
-        return replace(graphs, descriptors=matrix) if graphs and "graph" in self.parts else matrix
+        return graphs.with_descriptors(matrix) if graphs and "graph" in self.parts else matrix
 
     def transform_all(
         self, table: pd.DataFrame, graphs: GraphRows | None = None
@@ -94,7 +95,7 @@ class Featurizer:
             raise InputError(f"Leave out {', '.join(failed)}: for each, {NO_STRUCTURE}.")
         return features
 
-    def _fingerprints(self, smiles: pd.Series) -> NDArray[np.float32]:
+    def _fingerprints(self, smiles: pd.Series, rule: str) -> NDArray[np.float32]:
         names = [name for name in self.parts if name in FINGERPRINTS]
         if not names:
             return np.empty((len(smiles), 0), dtype=np.float32)
@@ -102,7 +103,11 @@ class Featurizer:
         starts = range(0, len(distinct), _MOLECULES_PER_JOB)
         blocks = run_jobs(
             partial(
-                _describe, list(distinct[at : at + _MOLECULES_PER_JOB]), names, self.rdkit_names
+                _describe,
+                list(distinct[at : at + _MOLECULES_PER_JOB]),
+                rule,
+                names,
+                self.rdkit_names,
             )
             for at in starts
         )
@@ -114,17 +119,17 @@ def failed_rows(features: NDArray | GraphRows) -> NDArray[np.bool_]:
     if not isinstance(features, GraphRows):
         return np.isnan(features).any(axis=1)
     failed, positions = failed_rows(features.descriptors), features.graphs.positions
-    return (
-        failed
-        if positions is None
-        else failed | (features.count_atoms(np.isnan(positions[:, 0])) > 0)
-    )
+    if positions is not None:
+        failed |= features.count_atoms(np.isnan(positions[:, 0])) > 0
+    return failed
 
 
-def _describe(smiles: list[str], names: list[str], rdkit_names: tuple[str, ...]) -> NDArray:
+def _describe(
+    smiles: list[str], rule: str, names: list[str], rdkit_names: tuple[str, ...]
+) -> NDArray:
     functions = FINGERPRINTS | {"rdesc": partial(rdkit_descriptors, names=rdkit_names)}
     # Some descriptors depend on the order of the atoms, so all get the canonical one.
-    mols = (parse(Chem.MolToSmiles(parse(text))) for text in smiles)
+    mols = (parse(Chem.MolToSmiles(standardise(text, rule).mol)) for text in smiles)
     with rdBase.BlockLogs():
         rows = [np.concatenate([functions[name](mol) for name in names]) for mol in mols]
     values = np.nan_to_num(np.array(rows, dtype=np.float64))

@@ -15,8 +15,14 @@ from qmolprop.errors import InputError
 Fingerprint = Callable[[Chem.Mol], ArrayLike]
 
 # No chi2v or chi2n: their values differ between RDKit 2026.03 and 2026.09.
+_MASS_AND_DONORS = rdMolDescriptors.Properties(["amw", "NumRotatableBonds", "NumHBD"])
+# NumHBA, written out: releases before 2025.09 also counted substituted pyrrole-like nitrogens.
+_ACCEPTOR = Chem.MolFromSmarts(
+    "[$([O,S;H1;v2]-[!$(*=[O,N,P,S])]),$([O,S;H0;v2]),$([O,S;-]),"
+    "$([N;v3;!$(N-*=!@[O,N,P,S])]),$([nH0X2,o,s;+0])]"
+)
 _PROPERTIES = rdMolDescriptors.Properties([
-    "amw", "NumRotatableBonds", "NumHBD", "NumHBA", "NumHeavyAtoms", "NumAtoms", "NumHeteroatoms",
+    "NumHeavyAtoms", "NumAtoms", "NumHeteroatoms",
     "NumAmideBonds", "FractionCSP3", "NumRings", "NumAromaticRings", "NumSaturatedRings",
     "NumHeterocycles", "NumSpiroAtoms", "NumBridgeheadAtoms", "labuteASA", "tpsa", "CrippenClogP",
     "CrippenMR", "chi0v", "chi1v", "chi0n", "chi1n", "hallKierAlpha", "kappa1", "kappa2",
@@ -45,6 +51,8 @@ def rdkit_descriptors(mol: Chem.Mol, names: Sequence[str] | None = None) -> list
 def _physchem(mol: Chem.Mol) -> list[float]:
     """Size, shape, polarity and atom counts: most of what `rdesc` knows, in a tenth of its time."""
     return [
+        *_MASS_AND_DONORS.ComputeProperties(mol),
+        len(mol.GetSubstructMatches(_ACCEPTOR)),
         *_PROPERTIES.ComputeProperties(mol),
         *rdMolDescriptors.MQNs_(mol),
         *rdMolDescriptors.SlogP_VSA_(mol),

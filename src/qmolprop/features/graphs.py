@@ -38,6 +38,8 @@ EDGE_CODES = {
     "smallest_ring": 10,
     "largest_ring": 10,
 }
+# Where each list's three ring codes start.
+_ATOM_RINGS, _EDGE_RINGS = list(ATOM_CODES).index("rings"), list(EDGE_CODES).index("rings")
 _BOND_KINDS = {Chem.BondType.DOUBLE: 1, Chem.BondType.TRIPLE: 2, Chem.BondType.AROMATIC: 3}
 # Edges of this kind and the next two join cis atoms (on a double bond, 1,2 and 1,3 on a ring).
 FIRST_CIS_KIND = 4
@@ -52,6 +54,7 @@ class Graphs:
     ends: NDArray[np.int32]  # (edges, 2), counted within each graph
     atom_start: NDArray[np.int64]
     edge_start: NDArray[np.int64]
+    fragments: NDArray[np.int64]  # (graphs,): more than one in a salt or mixture
     positions: NDArray[np.float32] | None = None  # (atoms, 3), in angstrom
 
     def __len__(self) -> int:
@@ -62,6 +65,14 @@ class Graphs:
         """The number of atoms in each graph."""
         return np.diff(self.atom_start)
 
+    def atom_codes(self, name: str) -> NDArray[np.uint8]:
+        """Return one of `ATOM_CODES` for every atom."""
+        return self.atoms[:, list(ATOM_CODES).index(name)]
+
+    def is_element(self, *symbols: str) -> NDArray[np.bool_]:
+        """Mark the atoms of these elements."""
+        return np.isin(self.atom_codes("element"), [_ELEMENT_CODES[symbol] for symbol in symbols])
+
     def atom_pairs(self) -> NDArray[np.int64]:
         """Return `ends` as rows of `atoms`."""
         return self.ends + np.repeat(self.atom_start[:-1], np.diff(self.edge_start))[:, None]
@@ -70,56 +81,29 @@ class Graphs:
         """Return the chosen graphs, in that order."""
         atoms, atom_start = _ranges(self.atom_start, graphs)
         edges, edge_start = _ranges(self.edge_start, graphs)
-        parts = self.atoms[atoms], self.edges[edges], self.ends[edges], atom_start, edge_start
-        return type(self)(*parts, None if self.positions is None else self.positions[atoms])
-
-
-@dataclass(frozen=True)
-class GraphRows:
-    """The rows of a table as input to a graph network; indexes like an array of rows."""
-
-    graphs: Graphs
-    graph: NDArray[np.int64]  # (rows,): each row's graph
-    descriptors: NDArray[np.float32]  # (rows, k): numbers that go beside the graph
-    # (rows,), bond tasks only: an edge e >= 0 of the graph, or -1 - a for a hydrogen on atom a.
-    site: NDArray[np.int64] | None = None
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.descriptors.shape
-
-    def __len__(self) -> int:
-        return len(self.graph)
-
-    def __getitem__(self, rows: NDArray[np.int64] | slice | tuple) -> Self:
-        site = None if self.site is None else self.site[rows]
-        return type(self)(self.graphs, self.graph[rows], self.descriptors[rows], site)
-
-    def count_atoms(self, marked: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """Return how many of the `marked` rows of `graphs.atoms` each row's molecule has."""
-        return np.add.reduceat(marked, self.graphs.atom_start[:-1], dtype=np.int64)[self.graph]
-
-    def end_atoms(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Return each bond's two rows of `graphs.atoms`; the second is -1 for a hydrogen."""
-        assert self.site is not None
-        first = self.graphs.atom_start[self.graph] - 1 - self.site
-        second, heavy = np.full(len(self), -1), self.site >= 0
-        edge = (self.graphs.edge_start[self.graph] + self.site)[heavy]
-        first[heavy], second[heavy] = self.graphs.atom_pairs()[edge].T
-        return first, second
+        return type(self)(
+            atoms=self.atoms[atoms],
+            edges=self.edges[edges],
+            ends=self.ends[edges],
+            atom_start=atom_start,
+            edge_start=edge_start,
+            fragments=self.fragments[graphs],
+            positions=None if self.positions is None else self.positions[atoms],
+        )
 
 
 def build_graphs(mols: Iterable[Chem.Mol]) -> Graphs:
     """Pack molecules. Edges are the bonds between heavy atoms in order, then the cis pairs."""
     atoms: list[list[int]] = []
     edges: list[list[int]] = []
-    atom_start, edge_start = [0], [0]
+    atom_start, edge_start, fragments = [0], [0], []
     for mol in mols:
         new_atoms, new_edges = _describe(mol)
         atoms += new_atoms
         edges += new_edges
         atom_start.append(len(atoms))
         edge_start.append(len(edges))
+        fragments.append(len(Chem.GetMolFrags(mol)))
     edge_table = np.array(edges, dtype=np.int32).reshape(-1, len(EDGE_CODES) + 2)
     return Graphs(
         _clip(np.array(atoms, dtype=np.int32).reshape(-1, len(ATOM_CODES)), ATOM_CODES),
@@ -127,28 +111,11 @@ def build_graphs(mols: Iterable[Chem.Mol]) -> Graphs:
         edge_table[:, -2:].copy(),
         np.array(atom_start),
         np.array(edge_start),
+        np.array(fragments, dtype=np.int64),
     )
 
 
-def bond_sites(mol: Chem.Mol) -> list[int]:
-    """Return the `GraphRows.site` of each bond of `AddHs(mol)`."""
-    atoms = [mol.GetAtomWithIdx(i) for i in range(mol.GetNumAtoms())]
-    sites = list(range(mol.GetNumBonds()))
-    node: range | dict[int, int] = range(len(atoms))
-    if mol.GetNumHeavyAtoms() < len(atoms):
-        node = _nodes(mol)
-        edge = iter(range(len(sites)))
-        for index in range(len(sites)):
-            bond = mol.GetBondWithIdx(index)
-            heavy = [node[i] for i in (bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) if i in node]
-            sites[index] = next(edge) if len(heavy) == 2 else -1 - heavy[0]
-    for index, atom in enumerate(atoms):
-        if hydrogens := atom.GetTotalNumHs():
-            sites += [-1 - node[index]] * hydrogens
-    return sites
-
-
-def _nodes(mol: Chem.Mol) -> dict[int, int]:
+def heavy_atom_numbers(mol: Chem.Mol) -> dict[int, int]:
     """Number the heavy atoms. RDKit keeps isotopic and stereo-defining hydrogens as atoms."""
     heavy = [atom.GetIdx() for atom in mol.GetAtoms() if atom.GetAtomicNum() > 1]
     return {index: node for node, index in enumerate(heavy)}
@@ -185,7 +152,7 @@ def _describe(mol: Chem.Mol) -> tuple[list[list[int]], list[list[int]]]:
     rings = mol.GetRingInfo()
     for ring, ring_bonds in zip(rings.AtomRings(), rings.BondRings(), strict=True):
         size = len(ring)
-        for rows, members, at in ((atoms, ring, 7), (edges, ring_bonds, 3)):
+        for rows, members, at in ((atoms, ring, _ATOM_RINGS), (edges, ring_bonds, _EDGE_RINGS)):
             for member in members:
                 count, smallest, largest = rows[member][at : at + 3]
                 rows[member][at : at + 3] = (
@@ -198,7 +165,7 @@ def _describe(mol: Chem.Mol) -> tuple[list[list[int]], list[list[int]]]:
     edges += [[FIRST_CIS_KIND + separation, 0, 0, 0, 0, 0, i, j] for i, j, separation in cis]
 
     if mol.GetNumHeavyAtoms() < len(atoms):
-        node = _nodes(mol)
+        node = heavy_atom_numbers(mol)
         atoms = [atoms[index] for index in node]
         edges = [[*codes, node[i], node[j]] for *codes, i, j in edges if i in node and j in node]
     return atoms, edges

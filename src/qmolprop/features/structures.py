@@ -1,7 +1,9 @@
 """The feature sets that need a 3D structure, for the rows of a table."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,17 +12,26 @@ from rdkit import Chem
 
 from qmolprop import progress
 from qmolprop.abinitio import descriptors
-from qmolprop.chem.conformers import find_conformers
+from qmolprop.chem.conformers import Conformers, find_conformers
 from qmolprop.chem.molecules import parse
+from qmolprop.chem.standardise import AS_NUMBERED, standardise
 from qmolprop.errors import InputError, require_extra
-from qmolprop.features.graphs import GraphRows
+from qmolprop.features.graph_rows import GraphRows
 from qmolprop.parallel import run_jobs
 
-# Name -> the function, its number of values, and the modules that it needs.
+
+class StructureFeatures(NamedTuple):
+    """`describe` gives `width` values for each bond, and needs these optional `modules`."""
+
+    describe: Callable[[Conformers, descriptors.Pairs], NDArray]
+    width: int
+    modules: tuple[str, ...] = ()
+
+
 STRUCTURE_FEATURES = {
-    "geometry": (descriptors.geometry_descriptors, 9, ()),
-    "xtb": (descriptors.xtb_descriptors, 13, ("tblite", "ase")),
-    "active-space": (descriptors.active_space_descriptors, 9, ("pyscf",)),
+    "geometry": StructureFeatures(descriptors.geometry_descriptors, 9),
+    "xtb": StructureFeatures(descriptors.xtb_descriptors, 13, ("tblite", "ase")),
+    "active-space": StructureFeatures(descriptors.active_space_descriptors, 9, ("pyscf",)),
 }
 MAX_HEAVY_ATOMS = 60
 _CONFORMERS = 10
@@ -28,7 +39,9 @@ _CONFORMERS = 10
 
 def structure_features(table: pd.DataFrame, names: list[str]) -> NDArray[np.float32]:
     """Return the named descriptors of each row's bond; NaN where a calculation fails."""
-    require_extra("abinitio", *(module for name in names for module in STRUCTURE_FEATURES[name][2]))
+    require_extra(
+        "abinitio", *(module for name in names for module in STRUCTURE_FEATURES[name].modules)
+    )
     members, bonds = table.groupby("smiles", sort=False).indices, table["bond_index"].to_numpy()
     jobs = (partial(_describe, s, bonds[rows].tolist(), names) for s, rows in members.items())
     blocks = list(progress.track(run_jobs(jobs), "3D descriptors", len(members)))
@@ -54,7 +67,7 @@ def _heavy_positions(smiles: str) -> NDArray:
 
 def _describe(smiles: str, bonds: list[int], names: list[str]) -> NDArray:
     try:
-        found = find_conformers(_small_enough(parse(smiles)), _CONFORMERS)
+        found = find_conformers(_small_enough(standardise(smiles, AS_NUMBERED).mol), _CONFORMERS)
         ranks = list(Chem.CanonicalRankAtoms(found.mol, breakTies=False))
 
         def ends(index: int) -> tuple[int, int]:
@@ -71,10 +84,10 @@ def _describe(smiles: str, bonds: list[int], names: list[str]) -> NDArray:
             kinds.setdefault(frozenset(ranks[atom] for atom in pair), []).append(pair)
         wanted = [kinds[frozenset(ranks[atom] for atom in ends(index))] for index in bonds]
         pairs = list(dict.fromkeys(pair for group in wanted for pair in group))
-        values = np.hstack([STRUCTURE_FEATURES[name][0](found, pairs) for name in names])
+        values = np.hstack([STRUCTURE_FEATURES[name].describe(found, pairs) for name in names])
         return np.array([values[list(map(pairs.index, group))].mean(axis=0) for group in wanted])
     except InputError:
-        return np.full((len(bonds), sum(STRUCTURE_FEATURES[name][1] for name in names)), np.nan)
+        return np.full((len(bonds), sum(STRUCTURE_FEATURES[name].width for name in names)), np.nan)
 
 
 def _small_enough(mol: Chem.Mol) -> Chem.Mol:

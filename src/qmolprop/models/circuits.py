@@ -8,22 +8,23 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qmolprop.errors import InputError
-from qmolprop.models.classical.support_vector import QSVR
 from qmolprop.models.meta.delta import Delta
 from qmolprop.models.neural.hybrid import Hybrid
 from qmolprop.models.predictor import Predictor
 from qmolprop.models.quantum.multiple_kernels import MKL
+from qmolprop.models.quantum.qsvr import QSVR
 from qmolprop.models.quantum.variational import VQR
 from qmolprop.nn.heads import QuantumHead
-from qmolprop.pretrained.bonds.predictor import BondPredictor
-from qmolprop.pretrained.properties.laws import CONSTANTS
-from qmolprop.pretrained.properties.networks import PKA_UNIT, USUAL_PKA
+from qmolprop.pretrained.bonds.model import BondModel
+from qmolprop.pretrained.bonds.readout import BondReadout
+from qmolprop.pretrained.encoder import TARGETS
 from qmolprop.pretrained.properties.predictor import PropertyPredictor
 from qmolprop.quantum import Circuit
 from qmolprop.quantum.devices.device import Device
 from qmolprop.quantum.interop.exported import ExportedCircuit
 from qmolprop.quantum.library import FEATURE_MAPS
 from qmolprop.quantum.observables import pauli
+from qmolprop.tables.sources import as_source
 
 Named = Iterator[tuple[str, ExportedCircuit]]
 
@@ -38,17 +39,20 @@ def export(model: Any) -> dict[str, ExportedCircuit]:
     return found
 
 
-def circuit_angles(model: Any, X: Any) -> NDArray[np.float64]:
+def circuit_angles(model: Any, X: Any, *, smiles_column: str | None = None) -> NDArray[np.float64]:
     """Return `(rows, circuits, angles)`: the `x` of each of `export(model)`, for each row of X.
 
     X is what the model's `predict` takes. The classical steps before the circuit run here.
     """
     count = len(export(model))
-    rows = X.iloc if isinstance(X, pd.DataFrame) else [X] if isinstance(X, str) else X
-    found = []
-    for row in range(1 if isinstance(X, str) else len(X)):  # one by one: models merge equal rows
+    predict = model.predict
+    if isinstance(model, Predictor):
+        source = as_source(X)
+        predict, X = model.job(source, smiles_column, None).work, source.whole()
+    rows, found = X.iloc if isinstance(X, pd.DataFrame) else X, []
+    for row in range(len(X)):  # one by one: models merge equal rows
         with _Recorder() as recorder:
-            result = model.predict(rows[row : row + 1])
+            result = predict(rows[row : row + 1])
         if not recorder.angles:
             raise InputError(f"Row {row + 1}: {result['error'].iloc[0]}")
         found.append(recorder.angles[:: len(recorder.angles) // count])
@@ -97,20 +101,18 @@ def _circuits(model: Any, name: str) -> Named:
             yield name, _head(model)
         case Hybrid() if hasattr(model, "network_") and model.head != "classical":
             yield name, _head(model.network_.head.head, *model.target_scale_, *model.target_offset_)
-        case BondPredictor():
-            ensemble = model.network_
-            outputs = (
-                ("bde", "bdfe"),
-                ensemble.quantum_heads,
-                ensemble.scale[-1],
-                ensemble.offset[-1],
-            )
+        case BondModel():
+            yield from _circuits(model.readout, name)
+        case BondReadout():
+            network = model.network_
+            outputs = TARGETS, network.quantum_heads, network.scale, network.offset
             for target, projected, scale, offset in zip(*outputs, strict=True):
                 yield target, _head(projected.head, scale, offset)
         case PropertyPredictor():
-            basicity, physical = (ensemble.quantum_heads for ensemble in model.ensembles)
-            yield "pka", _head(basicity[0].head, PKA_UNIT, USUAL_PKA)
-            yield from ((c, _head(p.head)) for c, p in zip(CONSTANTS, physical, strict=True))
+            (basicity,), pka = model.network_.basicity.quantum_heads, model.pka
+            yield pka.name, _head(basicity.head, pka.error_unit, pka.usual)
+            heads = zip(model.laws.outputs, model.network_.physical.quantum_heads, strict=True)
+            yield from ((output, _head(projected.head)) for output, projected in heads)
         case object(estimator_=inner) | object(best_estimator_=inner):
             yield from _circuits(inner, name)
 

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from qmolprop import progress
-from qmolprop.errors import InputError, check_choice
-
-OPTIMIZERS = ("lbfgs", "cobyla")
+from qmolprop.errors import InputError
 
 
 def minimize(
@@ -24,9 +22,6 @@ def minimize(
 
     `loss(point, with_gradient)` gives the value and, if asked, its gradient.
     """
-    check_choice("optimizer", optimizer, OPTIMIZERS)
-    if max_iter < 1:
-        raise InputError("max_iter must be at least 1.")
     uses_gradient = optimizer == "lbfgs"
 
     # SciPy's matrices are tiny here, and its waiting threads would take the cores from torch's.

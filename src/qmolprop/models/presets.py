@@ -1,29 +1,8 @@
-"""Grids for nested search, and the amine paper's chosen networks."""
+"""The papers' grids for nested search, and the amine paper's chosen networks."""
 
 from typing import Any
 
-Grid = dict[str, list]
-
-_RATES = [1e-3, 3e-3]
-_CIRCUITS: Grid = {"bandwidth": [0.8, 1.4, 2.4], "reps": [4, 10]}
-# Six points each, so that every model has the same tuning budget.
-SMALL_GRIDS: dict[str, Grid] = {
-    **dict.fromkeys(("vqr", "qnn", "qcnn", "qrf"), _CIRCUITS),
-    "qsvr": {"bandwidth": [0.2, 0.4, 0.8], "C": [2.0, 20.0]},
-    "mkl": {"bandwidth": [0.2, 0.4, 0.8], "C": [2.0, 20.0]},
-    "linear": {"alpha": [0.01, 0.1, 1.0, 10.0, 100.0, 1000.0]},
-    "stack": {"max_iter": [100, 300, 600], "C": [2.0, 20.0]},
-    "svr": {"gamma": [0.15, 0.5, 1.5], "C": [2.0, 20.0]},
-    "rf": {"min_samples_split": [2, 5, 12], "max_features": [0.33, 1.0]},
-    "gbm": {"max_leaf_nodes": [8, 31, 63], "learning_rate": [0.03, 0.1]},
-    "mlp": {"hidden": [(64,), (256, 128), (512, 256, 128)], "learning_rate": _RATES},
-    "auto": {"epochs": [15, 25, 40], "learning_rate": _RATES},
-    "bondnet": {"n_layers": [3, 4, 6], "learning_rate": _RATES},
-    **{
-        kind: {"n_layers": [2, 3, 4], "learning_rate": _RATES}
-        for kind in ("dmpnn", "egc", "gat", "gcn", "tcn", "painn")
-    },
-}
+from qmolprop.models.base import Grid
 
 _STACK: Grid = {"width": [512, 1024, 2048], "n_layers": [1, 2, 3, 4]}
 # The networks' grids are the amine paper's Table S1. The bond paper names what it tunes for SVR
@@ -46,7 +25,6 @@ PAPER_GRIDS: dict[str, Grid] = {
     "gcn": _STACK,
     **{kind: _STACK | {"n_heads": [1, 2, 4, 8]} for kind in ("egc", "gat", "tcn")},
 }
-GRIDS = {"small": SMALL_GRIDS, "paper": SMALL_GRIDS | PAPER_GRIDS}
 
 PAPER_TRAINING = {
     "recipe": "paper",

@@ -8,7 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from qmolprop.features.graphs import FIRST_CIS_KIND, GraphRows
+from qmolprop.features.graph_rows import GraphRows
+from qmolprop.features.graphs import FIRST_CIS_KIND
 
 Inputs = NDArray[np.float32] | GraphRows
 
@@ -23,9 +24,13 @@ class GraphBatch(NamedTuple):
     atom_graph: Tensor  # (atoms,): the molecule of each atom
     sizes: Tensor  # (molecules,): atoms in each
     row_graph: Tensor  # (rows,): the molecule of each row
-    site: Tensor  # (rows,) in a bond task: an edge e < E, or E + a for a hydrogen on atom a
+    site: Tensor  # (rows,), if they have sites: a place among the E edges followed by the atoms
     descriptors: Tensor  # (rows, k)
     positions: Tensor  # (atoms, 3), or empty
+
+    def at_sites(self, atoms: Tensor) -> Tensor:
+        """Return the `(rows, k)` values of `(atoms, k)`, for rows whose sites are all atoms."""
+        return atoms[self.site - len(self.edges)]
 
     def bonds_only(self) -> tuple[Tensor, Tensor, Tensor]:
         """Return `edges`, `source` and `target` without the edges that mark cis pairs."""
@@ -45,25 +50,26 @@ def collate(inputs: Inputs, device: torch.device | str = "cpu") -> Batch:
     graphs = inputs.graphs.take(distinct)
     sizes, ends = graphs.sizes, graphs.atom_pairs()
     site = np.empty(0, dtype=np.int64)
-    if inputs.site is not None:
-        site = np.where(
-            inputs.site >= 0,
-            graphs.edge_start[row_graph] + inputs.site,
-            len(ends) + graphs.atom_start[row_graph] - 1 - inputs.site,
+    if inputs.sites is not None:
+        first_atom, first_edge = graphs.atom_start[row_graph], graphs.edge_start[row_graph]
+        site = inputs.sites.index + np.where(
+            inputs.sites.is_atom, len(ends) + first_atom, first_edge
         )
-    arrays = (
-        graphs.atoms.astype(np.int64),
-        graphs.edges.astype(np.int64),
-        ends.T.ravel(),
-        ends.T[::-1].ravel(),
-        np.repeat(np.arange(len(graphs)), sizes),
-        sizes,
-        row_graph,
-        site,
-        inputs.descriptors,
-        np.empty(0, dtype=np.float32) if graphs.positions is None else graphs.positions,
+    arrays = {
+        "atoms": graphs.atoms.astype(np.int64),
+        "edges": graphs.edges.astype(np.int64),
+        "source": ends.T.ravel(),
+        "target": ends.T[::-1].ravel(),
+        "atom_graph": np.repeat(np.arange(len(graphs)), sizes),
+        "sizes": sizes,
+        "row_graph": row_graph,
+        "site": site,
+        "descriptors": inputs.descriptors,
+        "positions": np.empty(0, np.float32) if graphs.positions is None else graphs.positions,
+    }
+    return GraphBatch(
+        **{name: torch.tensor(array, device=device) for name, array in arrays.items()}
     )
-    return GraphBatch(*(torch.tensor(array, device=device) for array in arrays))
 
 
 class OneHot(nn.Module):
@@ -83,8 +89,3 @@ class OneHot(nn.Module):
     def forward(self, codes: Tensor) -> Tensor:
         indicators = torch.zeros(len(codes), self.width, device=codes.device)
         return indicators.scatter_(1, codes[:, self.columns] + self.offsets, 1.0)
-
-
-def sum_by(values: Tensor, index: Tensor, size: int) -> Tensor:
-    """Sum the rows of `values` that share an `index`, into `size` rows."""
-    return values.new_zeros(size, values.shape[1]).index_add_(0, index, values)

@@ -84,3 +84,14 @@ class ProjectedHead(nn.Module):
 
     def forward(self, embedding: Tensor) -> Tensor:
         return self.head(self.projection(embedding))[:, None]
+
+
+class QuantumHeads(nn.ModuleList):
+    """`(rows, width)` to `(rows, outputs)`, by one circuit for each output."""
+
+    def __init__(self, width: int, n_outputs: int, n_qubits: int, depth: int) -> None:
+        heads = (ProjectedHead(width, QuantumHead(n_qubits, depth)) for _ in range(n_outputs))
+        super().__init__(heads)
+
+    def forward(self, embedding: Tensor) -> Tensor:
+        return torch.cat([head(embedding) for head in self], dim=1)

@@ -1,7 +1,7 @@
 """The one training loop, and batched prediction."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -11,11 +11,12 @@ from torch import Tensor, nn
 
 from qmolprop import progress
 from qmolprop.errors import InputError
-from qmolprop.features.graphs import GraphRows
+from qmolprop.features.graph_rows import GraphRows
 from qmolprop.nn.batches import Inputs, collate
+from qmolprop.nn.checkpoints import Checkpoint, TrainingState
 from qmolprop.nn.muon import Muon
+from qmolprop.nn.seeding import seeded
 
-State = dict[str, Tensor]
 _ATOMS_PER_PASS = 1024  # keeps a layer's activations in the processor's cache
 _ROWS_PER_PASS = 1024
 
@@ -25,12 +26,25 @@ class Schedule:
     """How to train. With `decay` the rate warms up briefly, then falls linearly to zero."""
 
     epochs: int
+    _: KW_ONLY
     batch_size: int = 128
     learning_rate: float = 1e-3
     weight_decay: float = 0.0
     optimizer: Literal["adam", "muon"] = "adam"
     loss: Literal["mse", "mae"] = "mse"
     decay: bool = True
+
+
+def encoder_schedule(epochs: int, batch_size: int, learning_rate: float) -> Schedule:
+    """Return what suits the gated encoder: Muon with weight decay, on the absolute error."""
+    return Schedule(
+        epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        weight_decay=0.1,
+        optimizer="muon",
+        loss="mae",
+    )
 
 
 def train(
@@ -42,56 +56,43 @@ def train(
     seed: int = 0,
     units: NDArray[np.int64] | None = None,
     validation: tuple[Inputs, NDArray[np.float32]] | None = None,
-    resume: State | None = None,
-    on_epoch: Callable[[State], None] | None = None,
+    checkpoint_dir: Path | None = None,
 ) -> NDArray[np.float64]:
     """Train `network` in place; return `(epochs, 2)` training and validation losses.
 
     `targets` is `(rows, outputs)`, NaN where unknown. Rows with the same number in `units` are
     batched together and count as one towards the batch size. With `validation` the network ends
-    with the weights of its best epoch. `on_epoch` is given all that is needed to go on; passing
-    that as `resume` gives the result of an uninterrupted run.
+    with the weights of its best epoch. With `checkpoint_dir`, a repeated call resumes, and gives
+    the result of an uninterrupted run.
     """
     device = next(network.parameters()).device
-    optimizers = _optimizers(network, schedule)
-    history: list[list[float]] = []
-    best: State = {}
-    if resume:
-        history, best = _restore(resume, network, optimizers)
+    state, checkpoint = TrainingState(network, _optimizers(network, schedule)), None
+    if checkpoint_dir is not None:
+        checkpoint = Checkpoint(
+            checkpoint_dir, state, inputs, targets, schedule, seed, units, validation
+        )
+        checkpoint.restore()
     unit = np.arange(len(targets)) if units is None else np.unique(units, return_inverse=True)[1]
-
-    with progress.task("Training", schedule.epochs) as advance, torch.random.fork_rng():
-        advance(len(history))
-        while len(history) < schedule.epochs:
-            rng = np.random.default_rng([seed, len(history)])
-            torch.manual_seed(rng.integers(2**31))
-            batches = _shuffled_batches(unit, schedule.batch_size, rng)
-            network.train()
-            total = torch.zeros((), device=device)
-            for step, rows in enumerate(batches):
-                predicted = network(collate(inputs[rows], device))
-                loss = _loss(predicted, torch.tensor(targets[rows], device=device), schedule)
-                loss.backward()
-                done = (len(history) + (step + 0.5) / len(batches)) / schedule.epochs
-                _step(optimizers, schedule, done)
-                total += loss.detach()
-            losses = [total.item() / len(batches), np.nan]
-            if not np.isfinite(losses[0]):
-                raise InputError(
-                    "Training stopped: the loss is not finite. Lower the learning rate."
-                )
+    with progress.task("Training", schedule.epochs) as advance:
+        advance(len(state.history))
+        while len(state.history) < schedule.epochs:
+            rng = np.random.default_rng([seed, len(state.history)])
+            with seeded(int(rng.integers(2**31)), device):
+                batches = _shuffled_batches(unit, schedule.batch_size, rng)
+                loss = _run_epoch(state, inputs, targets, batches, schedule)
+            validation_loss = np.nan
             if validation is not None:
                 predicted = torch.tensor(predict(network, validation[0]))
-                losses[1] = _loss(predicted, torch.tensor(validation[1]), schedule).item()
-                if all(losses[1] < earlier for _, earlier in history):
-                    best = {name: value.clone() for name, value in network.state_dict().items()}
-            history.append(losses)
-            if on_epoch:
-                on_epoch(_snapshot(network, optimizers, history, best))
-            advance(note=f"loss {losses[0]:.4g}")
-    if best:
-        network.load_state_dict(best)
-    return np.array(history).reshape(-1, 2)
+                validation_loss = _loss(predicted, torch.tensor(validation[1]), schedule).item()
+                if all(validation_loss < earlier for _, earlier in state.history):
+                    state.best = {name: x.clone() for name, x in network.state_dict().items()}
+            state.history.append([loss, validation_loss])
+            if checkpoint:
+                checkpoint.save(is_last=len(state.history) == schedule.epochs)
+            advance(note=f"loss {loss:.4g}")
+    if state.best:
+        network.load_state_dict(state.best)
+    return np.array(state.history).reshape(-1, 2)
 
 
 @torch.no_grad()
@@ -110,6 +111,36 @@ def predict(network: nn.Module, inputs: Inputs) -> NDArray[np.float32]:
         [network(collate(inputs[rows], device)).cpu().numpy() for rows in passes]
     )
     return outputs[np.argsort(np.concatenate(passes))]
+
+
+def torch_device(name: str) -> torch.device:
+    """Return the device to train on, or raise `InputError`."""
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"Cannot use the device {name!r}: {str(error).splitlines()[0]}") from error
+
+
+def _run_epoch(
+    state: TrainingState,
+    inputs: Inputs,
+    targets: NDArray,
+    batches: list[NDArray],
+    schedule: Schedule,
+) -> float:
+    """Take a step on each batch; return the mean loss."""
+    network, device = state.network.train(), next(state.network.parameters()).device
+    total = torch.zeros((), device=device)
+    for step, rows in enumerate(batches):
+        predicted = network(collate(inputs[rows], device))
+        loss = _loss(predicted, torch.tensor(targets[rows], device=device), schedule)
+        loss.backward()
+        done = (len(state.history) + (step + 0.5) / len(batches)) / schedule.epochs
+        _step(state.optimizers, schedule, done)
+        total += loss.detach()
+    if not total.isfinite():
+        raise InputError("Training stopped: the loss is not finite. Lower the learning rate.")
+    return total.item() / len(batches)
 
 
 def _members(label: NDArray[np.int64]) -> list[NDArray[np.int64]]:
@@ -148,26 +179,3 @@ def _step(optimizers: list[torch.optim.Optimizer], schedule: Schedule, done: flo
             group["lr"] = schedule.learning_rate * factor
         optimizer.step()
         optimizer.zero_grad()
-
-
-def _snapshot(network: nn.Module, optimizers: list, history: list, best: State) -> State:
-    state = {f"network/{name}": value for name, value in network.state_dict().items()}
-    state |= {f"best/{name}": value for name, value in best.items()}
-    for number, optimizer in enumerate(optimizers):
-        for index, values in optimizer.state_dict()["state"].items():
-            state |= {f"optimizer{number}/{index}/{key}": value for key, value in values.items()}
-    return state | {"history": torch.tensor(history, dtype=torch.float64)}
-
-
-def _restore(state: State, network: nn.Module, optimizers: list) -> tuple[list, State]:
-    def part(prefix: str) -> State:
-        return {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}
-
-    network.load_state_dict(part("network/"))
-    for number, optimizer in enumerate(optimizers):
-        saved: dict[int, State] = {}
-        for name, value in part(f"optimizer{number}/").items():
-            index, key = name.split("/")
-            saved.setdefault(int(index), {})[key] = value
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": saved})
-    return state["history"].tolist(), part("best/")

@@ -1,18 +1,32 @@
-"""What the shipped models share: their folder, and the heads and devices that they can run on."""
+"""The heads and noisy devices that the shipped models can run on."""
 
-from pathlib import Path
+from typing import NamedTuple, Self
 
 from qmolprop.errors import InputError, check_choice
 from qmolprop.quantum.noise import DEVICES, device_name
 
-SHIPPED = Path(__file__).with_name("weights")
-# Each `(head, noise)` has intervals of its own.
-SETTINGS = [("default", None), *(("quantum", noise) for noise in (None, *DEVICES))]
+QUBITS, DEPTH = 9, 2
 
 
-def head_setting(head: str, noise: str | None) -> str:
-    """Return the name under which a model keeps the intervals of this head on this device."""
-    check_choice("head", head, ("default", "quantum"))
-    if noise is not None and head != "quantum":
-        raise InputError("Noise applies to the quantum head only: add --head quantum.")
-    return head if noise is None else device_name(noise)
+class Head(NamedTuple):
+    """The classical head, or the quantum one under a device's noise."""
+
+    is_quantum: bool = False
+    noise: str | None = None
+
+    @classmethod
+    def named(cls, head: str, noise: str | None = None) -> Self:
+        """Return the head for the options `--head` and `--noise`."""
+        check_choice("head", head, ("default", "quantum"))
+        if noise is not None and head != "quantum":
+            raise InputError("Noise applies to the quantum head only: add --head quantum.")
+        return cls(head == "quantum", None if noise is None else device_name(noise))
+
+    @property
+    def name(self) -> str:
+        """The name under which a model keeps this head's intervals."""
+        return self.noise or ("quantum" if self.is_quantum else "default")
+
+
+DEFAULT_HEAD = Head()
+HEADS = [DEFAULT_HEAD, *(Head(is_quantum=True, noise=noise) for noise in (None, *DEVICES))]

@@ -2,86 +2,79 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from qmolprop.datasets.splits import fixed_folds
+from qmolprop.datasets.splits import coverage_folds
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.features.graphs import ELEMENTS
-from qmolprop.pretrained.bonds.predictor import GROUPS, BondPredictor, groups
-from qmolprop.pretrained.heads import SETTINGS
-from qmolprop.uncertainty.intervals import conformal_quantile, doubt_weights
+from qmolprop.pretrained.bonds.model import BondModel
+from qmolprop.pretrained.bonds.readout import WELL_LABELLED_SIZES, groups
+from qmolprop.pretrained.encoder import TARGETS
+from qmolprop.pretrained.heads import DEFAULT_HEAD, HEADS, Head
+from qmolprop.uncertainty.intervals import ScaledInterval, cross_fitted_half_widths
 
 _SIZES = {"1 to 6": 6, "7 to 8": 8, "9 to 10": 10, "11 to 16": 16, "17 or more": np.inf}
+_COVERAGE = {"bde": "coverage", "bdfe": "bdfe_coverage"}
+_N_GROUPS = len(WELL_LABELLED_SIZES)
 
 
-def calibrate(predictor: BondPredictor, table: pd.DataFrame) -> None:
-    """Set the intervals of every head and device from bonds that were not trained on."""
-    rows, truth = graph_rows(table), table[["bde", "bdfe"]].to_numpy()
-    predictor.quantiles_ = {}
-    for head, noise in SETTINGS:
-        variant = predictor.using(head, noise)
-        energies, doubts, _ = variant.evaluate(rows)
-        errors = np.abs(energies - truth)
-        if head == "default":
-            predictor.doubt_weights_ = doubt_weights(doubts, errors[:, 0])
-        predictor.quantiles_[variant.setting] = _quantiles(
-            errors, doubts @ predictor.doubt_weights_, groups(rows)
-        )
+def calibrate(model: BondModel, table: pd.DataFrame) -> None:
+    """Set the intervals of every head from bonds that were not trained on."""
+    readout, embedding = model.readout, model.encoder.embed(graph_rows(table))
+    features, group = readout.uncertainty_features(embedding), groups(embedding.rows)
+    readout.intervals_ = {
+        head.name: {
+            target: ScaledInterval.fit(
+                np.abs(values - table[target].to_numpy()), features, group, _N_GROUPS
+            )
+            for target, values in readout.energies(embedding, head).items()
+        }
+        for head in HEADS
+    }
 
 
-def score(predictor: BondPredictor, table: pd.DataFrame) -> pd.DataFrame:
+def score(model: BondModel, table: pd.DataFrame) -> pd.DataFrame:
     """Return errors and coverage by set, bond type, element, size and head.
 
-    Bonds that calibrated the intervals are covered by ones made without their molecule's fold.
+    A bond that calibrated the intervals is judged by an interval made without its molecule.
     """
-    rows, truth = graph_rows(table), table[["bde", "bdfe"]].to_numpy()
-    is_test = (table["part"] == "test").to_numpy()
-    sets = (table["source"] + ", " + table["part"]).to_numpy()
+    rows = graph_rows(table)
+    embedding, is_test = model.encoder.embed(rows), (table["part"] == "test").to_numpy()
 
-    def outcomes(model: BondPredictor) -> pd.DataFrame:
-        energies, half_widths, in_domain, _ = model.estimate(rows, table["bond_type"].tolist())
-        errors = np.abs(energies - truth)
-        values = {"bde_mae": errors[:, 0], "bdfe_mae": errors[:, 1], "in_domain": in_domain}
-        values |= {"coverage": errors[:, 0] <= half_widths[:, 0], "half_width": half_widths[:, 0]}
-        return pd.DataFrame(values | {"bdfe_coverage": errors[:, 1] <= half_widths[:, 1]})
+    def outcomes(head: Head) -> pd.DataFrame:
+        estimates = model.estimate_embedded(embedding, head)
+        errors = {t: np.abs(estimates[t].values - table[t].to_numpy()) for t in TARGETS}
+        found = {f"{t}_mae": errors[t] for t in TARGETS}
+        found |= {_COVERAGE[t]: errors[t] <= estimates[t].half_widths for t in TARGETS}
+        bde = estimates["bde"]
+        return pd.DataFrame(found | {"half_width": bde.half_widths, "in_domain": bde.in_domain})
 
-    found = outcomes(predictor)
-    energies, doubts, _ = predictor.evaluate(rows)
-    errors, group, fold = np.abs(energies - truth), groups(rows), fixed_folds(table["skeleton"], 7)
-    for number in np.unique(fold):
-        fit, held = ~is_test & (fold != number), ~is_test & (fold == number)
-        spread = doubts @ doubt_weights(doubts[fit], errors[fit, 0])
-        half_widths = spread[:, None] * _quantiles(errors[fit], spread[fit], group[fit])[group]
-        found.loc[held, ["coverage", "bdfe_coverage"]] = (errors <= half_widths)[held]
-
-    sizes = pd.cut(rows.graphs.sizes[rows.graph], [0, *_SIZES.values()], labels=list(_SIZES))
+    found, used = outcomes(DEFAULT_HEAD), ~is_test
+    features, group = model.readout.uncertainty_features(embedding)[used], groups(rows)[used]
+    folds = coverage_folds(table["skeleton"])[used]
+    for target in TARGETS:
+        errors = found[f"{target}_mae"].to_numpy()[used]
+        half_widths = cross_fitted_half_widths(errors, features, folds, group, _N_GROUPS)
+        found.loc[used, _COVERAGE[target]] = errors <= half_widths
+    sizes = pd.cut(rows.sizes, [0, *_SIZES.values()], labels=list(_SIZES))
     unseen = (table["part"] != "valid").to_numpy()
     tables = {
-        "set": _summary(found, sets),
-        "bond type": _summary(found[unseen], table["bond_type"].to_numpy()[unseen]),
-        "heavy atoms": _summary(found[unseen], sizes[unseen]),
+        "set": summarise_by(found, (table["source"] + ", " + table["part"]).to_numpy()),
+        "bond type": summarise_by(found[unseen], table["bond_type"].to_numpy()[unseen]),
+        "heavy atoms": summarise_by(found[unseen], sizes[unseen]),
         "element": pd.concat(
-            _summary(found[has], np.full(has.sum(), symbol))
-            for code, symbol in enumerate(ELEMENTS)
-            if (has := unseen & (rows.count_atoms(rows.graphs.atoms[:, 0] == code) > 0)).any()
+            summarise_by(found[has], np.full(has.sum(), symbol))
+            for symbol in ELEMENTS
+            if (has := unseen & (rows.count_atoms(rows.graphs.is_element(symbol)) > 0)).any()
         ),
         "head": pd.concat(
-            _summary(outcomes(variant)[is_test], np.full(is_test.sum(), variant.setting))
-            for variant in (predictor.using(*setting) for setting in SETTINGS)
+            summarise_by(outcomes(head)[is_test], np.full(is_test.sum(), head.name))
+            for head in HEADS
         ),
     }
     return pd.concat(tables, names=["by", "subset"]).reset_index()
 
 
-def _summary(outcomes: pd.DataFrame, subsets: object) -> pd.DataFrame:
+def summarise_by(outcomes: pd.DataFrame, subsets: object) -> pd.DataFrame:
+    """Return the number of bonds in each subset, and their mean outcomes."""
     grouped = outcomes.groupby(subsets, observed=True)
     return grouped.size().to_frame("bonds").join(grouped.mean())
-
-
-def _quantiles(errors: NDArray, spread: NDArray, group: NDArray) -> NDArray:
-    """Return `(GROUPS, 2)` quantiles. The groups with few bonds get at least the first one's."""
-    scores = errors / spread[:, None]
-    found = np.array(
-        [[conformal_quantile(s) for s in scores[group == g].T] for g in range(len(GROUPS))]
-    )
-    return np.maximum(found, found[0])

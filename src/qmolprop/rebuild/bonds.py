@@ -1,112 +1,115 @@
-"""`qmolprop rebuild`: how the shipped bond model is made."""
+"""`qmolprop rebuild`: how the shipped encoder and its bond read-out are made."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
 
-from qmolprop import storage
 from qmolprop.datasets.bond_corpus import bond_corpus, training_rows
 from qmolprop.features.graph_rows import graph_rows
-from qmolprop.features.graphs import GraphRows
 from qmolprop.models.neural.bond_network import BondNetwork
-from qmolprop.nn.training import Schedule, predict, train
+from qmolprop.nn.seeding import seeded
+from qmolprop.nn.training import Schedule, train
 from qmolprop.parallel import run_jobs
-from qmolprop.pretrained.bonds.networks import BondEnsemble
-from qmolprop.pretrained.bonds.predictor import BondPredictor
+from qmolprop.pretrained.bonds.model import BondModel
+from qmolprop.pretrained.bonds.readout import HALF_WIDTH, N_COMPONENTS, BondReadout
+from qmolprop.pretrained.encoder import TARGETS, BondEmbedding, PretrainedEncoder
 from qmolprop.rebuild.bond_calibration import calibrate, score
+from qmolprop.storage.folders import save
 from qmolprop.tables.writing import write_csv
-from qmolprop.uncertainty.domain import atom_types
+from qmolprop.uncertainty.domain import Domain
+from qmolprop.uncertainty.neighbours import principal_projection
 
 N_MEMBERS = 2
 EPOCHS = 40
-_HEAD_MOLECULES = 16_000
+MIN_MOLECULES = 5  # for a type of atom or bond to count as seen
+HALF_WIDTH_RANGE = {HALF_WIDTH: (0.0, 5.0)}
+_MAX_SIZE_IN_DOMAIN = 50
+_READOUT_MOLECULES = 16_000
 _QUANTUM_SCALE = 30.0  # kcal/mol for each unit of the sum of <Z>: all energies lie within +-3
-_MIN_MOLECULES = 5
 
 
 def rebuild_bond_model(
     folder: Path, g4_file: Path | None, *, epochs: int = EPOCHS, device: str = "cpu", seed: int = 0
 ) -> pd.DataFrame:
-    """Train, calibrate and score the model; write it to `folder/bde`, and return `scores.csv`.
+    """Train, calibrate and score; write `folder/encoder` and `folder/bde`, and return the scores.
 
-    Members and checkpoints stay in `folder`, so the same call resumes.
+    Checkpoints stay in `folder`, so the same call resumes.
     """
     corpus = bond_corpus(g4_file)
-    seeds = range(seed, seed + N_MEMBERS)
-    paths = list(run_jobs(partial(train_member, corpus, folder, s, epochs, device) for s in seeds))
-    corpus = corpus[corpus["source"] != "G4"]
-    predictor = assemble(
-        [storage.load(path) for path in paths], corpus[corpus["part"] == "train"], seed
+    members = (
+        partial(
+            _train_member, corpus, folder, BondNetwork(epochs=epochs, device=device, random_state=s)
+        )
+        for s in range(seed, seed + N_MEMBERS)
     )
-    calibrate(predictor, corpus[corpus["part"].isin(["valid", "held-out"])])
-    storage.save(predictor, folder / "bde", overwrite=True)
-    scores = score(predictor, corpus[corpus["part"] != "train"])
+    encoder = _join(list(run_jobs(members)))
+    corpus = corpus[corpus["source"] != "G4"]
+    model = BondModel(encoder, _fit_readout(encoder, corpus[corpus["part"] == "train"], seed))
+    calibrate(model, corpus[corpus["part"].isin(["valid", "held-out"])])
+    scores = score(model, corpus[corpus["part"] != "train"])
+    save(encoder, folder / "encoder", overwrite=True)
+    save(model.readout, folder / "bde", overwrite=True)
     write_csv(scores, folder / "scores.csv")
     return scores
 
 
-def train_member(corpus: pd.DataFrame, folder: Path, seed: int, epochs: int, device: str) -> Path:
-    """Train one network into its own folder, unless it is there already, and return that."""
-    destination = folder / f"member-seed{seed}-epochs{epochs}"
-    if not (destination / storage.MANIFEST).exists():
-        rows = training_rows(corpus, seed)
-        # G4 values are a third target only so that they teach about crowded halogens.
-        targets = rows.filter(["bde", "bdfe", "bde_g4"]).to_numpy()
-        member = BondNetwork(epochs=epochs, device=device, random_state=seed)
-        member.fit(graph_rows(rows), targets, rows["unit"], checkpoint_dir=folder / "checkpoints")
-        storage.save(member, destination)
-    return destination
-
-
-def assemble(members: list[BondNetwork], table: pd.DataFrame, seed: int) -> BondPredictor:
-    """Join the members, and fit what reads their frozen embeddings, on the training `table`."""
-    predictor = BondPredictor(members[0].width, members[0].n_layers, len(members))
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        predictor.network_ = ensemble = predictor.build()
-    for number, member in enumerate(members):
-        ensemble.encoders[number].load_state_dict(member.network_.encoder.state_dict())
-        head = member.network_.head.state_dict()
-        ensemble.heads[number].load_state_dict({name: value[:2] for name, value in head.items()})
-        ensemble.offset[number] = torch.tensor(member.target_offset_[:2])
-        ensemble.scale[number] = torch.tensor(member.target_scale_[:2])
-
-    rows = graph_rows(table)
-    owner = np.repeat(np.arange(len(rows.graphs)), rows.graphs.sizes)
-    predictor.atom_types_ = np.array(common_kinds(atom_types(rows.graphs), owner))
-    predictor.bond_types_ = common_kinds(table["bond_type"].to_numpy(), rows.graph)
-    drawn = np.random.default_rng(seed).permutation(len(rows.graphs))[rows.graph] < _HEAD_MOLECULES
-    chosen = np.flatnonzero(drawn | (table["source"] != "bond table"))
-    _fit_heads(ensemble, rows[chosen], table[["bde", "bdfe"]].to_numpy(np.float32)[chosen], seed)
-    return predictor
-
-
-def common_kinds(kinds: NDArray, molecules: NDArray) -> list:
-    """Return the kinds of atom or bond that enough molecules have for them to count as seen."""
-    counts = pd.Series(molecules).groupby(kinds).nunique()
-    return counts.index[counts >= _MIN_MOLECULES].tolist()
-
-
-def _fit_heads(ensemble: BondEnsemble, rows: GraphRows, energies: NDArray, seed: int) -> None:
-    embeddings = predict(ensemble.encoders, rows)
-    variances, vectors = np.linalg.eigh(np.cov(embeddings.T))
-    kept = slice(-ensemble.whitening.shape[1], None)
-    ensemble.centre[:] = torch.tensor(embeddings.mean(axis=0))
-    ensemble.whitening[:] = torch.tensor(vectors[:, kept] / np.sqrt(variances[kept]))
-
-    errors = np.abs(predict(ensemble, rows)[:, :1] - energies[:, :1]).clip(max=5)
-    train(ensemble.usual_error, embeddings, errors, Schedule(6, 256, 2e-3), seed=seed)
-
-    ensemble.offset[-1], ensemble.scale[-1] = (
-        torch.tensor(np.median(energies, axis=0)),
-        _QUANTUM_SCALE,
+def _train_member(corpus: pd.DataFrame, folder: Path, member: BondNetwork) -> BondNetwork:
+    assert isinstance(member.random_state, int)
+    rows = training_rows(corpus, member.random_state)
+    # G4 values are a third target only so that they teach about crowded halogens.
+    targets = rows.filter([*TARGETS, "bde_g4"]).to_numpy()
+    return member.fit(
+        graph_rows(rows), targets, rows["unit"], checkpoint_dir=folder / "checkpoints"
     )
-    targets = (energies - ensemble.offset[-1].numpy()) / np.float32(_QUANTUM_SCALE)
-    for number, head in enumerate(ensemble.quantum_heads):
-        train(
-            head, embeddings, targets[:, [number]], Schedule(20, 256, 3e-3, loss="mae"), seed=seed
-        )
+
+
+def _join(members: list[BondNetwork]) -> PretrainedEncoder:
+    encoder = PretrainedEncoder(members[0].width, members[0].n_layers, len(members))
+    encoder.network_ = network = encoder.build()
+    kept = slice(len(TARGETS))
+    for number, member in enumerate(members):
+        network.encoders[number].load_state_dict(member.network_.encoder.state_dict())
+        head = member.network_.head.state_dict()
+        network.heads[number].load_state_dict({name: value[kept] for name, value in head.items()})
+        network.offset[number] = torch.tensor(member.target_offset_[kept])
+        network.scale[number] = torch.tensor(member.target_scale_[kept])
+    return encoder
+
+
+def _fit_readout(encoder: PretrainedEncoder, table: pd.DataFrame, seed: int) -> BondReadout:
+    """Fit what reads the frozen embedding, on the training `table`."""
+    rows = graph_rows(table)
+    drawn = np.random.default_rng(seed).permutation(len(rows.graphs))[rows.graph]
+    chosen = np.flatnonzero((drawn < _READOUT_MOLECULES) | (table["source"] != "bond table"))
+    embedding = encoder.embed(rows[chosen])
+    readout = BondReadout(encoder.checksum, embedding.vectors.shape[1])
+    readout.domain_ = replace(
+        Domain.of(rows, min_molecules=MIN_MOLECULES),
+        heavy_atoms=(1, _MAX_SIZE_IN_DOMAIN),
+        ranges=HALF_WIDTH_RANGE,
+    )
+    with seeded(seed):
+        readout.network_ = readout.build()
+    _train_readout(readout, embedding, table[list(TARGETS)].to_numpy(np.float32)[chosen], seed)
+    return readout
+
+
+def _train_readout(
+    readout: BondReadout, embedding: BondEmbedding, energies: np.ndarray, seed: int
+) -> None:
+    network, vectors = readout.network_, embedding.vectors
+    network.centre[:] = torch.tensor(vectors.mean(axis=0))
+    whitening = principal_projection(vectors, N_COMPONENTS, whitening=1) * np.sqrt(N_COMPONENTS)
+    network.whitening[:] = torch.tensor(whitening)
+    errors = np.abs(embedding.member_energies.mean(axis=1) - energies)[:, [TARGETS.index("bde")]]
+    schedule = Schedule(6, batch_size=256, learning_rate=2e-3)
+    train(network.usual_error, vectors, errors.clip(max=5).astype("f4"), schedule, seed=seed)
+    network.offset[:], network.scale[:] = torch.tensor(np.median(energies, axis=0)), _QUANTUM_SCALE
+    targets = (energies - network.offset.numpy()) / np.float32(_QUANTUM_SCALE)
+    schedule = Schedule(20, batch_size=256, learning_rate=3e-3, loss="mae")
+    for number, head in enumerate(network.quantum_heads):
+        train(head, vectors, targets[:, [number]], schedule, seed=seed)

@@ -1,92 +1,115 @@
-"""The shipped property model's intervals, and the scores on its model card."""
+"""The property model's domains and intervals, and the scores on its model card."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from qmolprop.chem.amines import amines
 from qmolprop.chem.molecules import parse
-from qmolprop.datasets.splits import fixed_folds
-from qmolprop.pretrained.heads import SETTINGS
-from qmolprop.pretrained.properties.predictor import PropertyPredictor, Reading
-from qmolprop.tables.columns import PROPERTIES, TEMPERATURE
-from qmolprop.uncertainty.intervals import conformal_quantile, doubt_weights
+from qmolprop.datasets.splits import coverage_folds
+from qmolprop.pretrained.heads import HEADS, Head
+from qmolprop.pretrained.properties.embedding import MoleculeEmbedding
+from qmolprop.pretrained.properties.predictor import DISTANCE, PropertyPredictor, Queries, Values
+from qmolprop.tables.conditions import TEMPERATURE
+from qmolprop.uncertainty.domain import Domain
+from qmolprop.uncertainty.intervals import ScaledInterval, cross_fitted_half_widths
+from qmolprop.uncertainty.neighbours import principal_projection
 
-_USUAL_DISTANCES = (0.33, 0.98)  # quantiles
+_COMPONENTS = 24
+_WHITENING = 0.5  # with none, the predicted values themselves would be all that counts
+_LEAST_DISTANCE, _FARTHEST_IN_DOMAIN, _NOVEL = 0.33, 0.98, 0.9  # quantiles of held-out distances
 _LARGE = 20  # heavy atoms
 
 
-def calibrate(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -> None:
-    """Set the intervals of every head and device, from molecules that were not trained on."""
-    known = table[list(PROPERTIES)].notna().to_numpy().T
-    distances = predictor.distances(reading)[table["molecule"]]
-    predictor.nearest_, predictor.farthest_ = np.transpose(
-        [np.quantile(distances[rows, n], _USUAL_DISTANCES) for n, rows in enumerate(known)]
-    )
-    doubts = predictor.doubts(reading, *_conditions(table))
-    errors = np.abs(_errors(predictor, reading, table))
-    predictor.doubt_weights_ = np.array(
-        [_weights(doubts[rows, n], errors[rows, n]) for n, rows in enumerate(known)]
-    )
-    spread = (doubts * predictor.doubt_weights_).sum(axis=2)
-    predictor.quantiles_ = {}
-    for variant in (predictor.using(*setting) for setting in SETTINGS):
-        scores = np.abs(_errors(variant, reading, table)) / spread
-        predictor.quantiles_[variant.setting] = np.array(
-            [conformal_quantile(scores[rows, n]) for n, rows in enumerate(known)]
+def describe_training_data(
+    model: PropertyPredictor, embedding: MoleculeEmbedding, table: pd.DataFrame
+) -> None:
+    """Store what the measured molecules are like. Calibrated ranges stay as they are."""
+    measured = {p.name: table["molecule"][table[p.name].notna()].unique() for p in model.properties}
+    model.projections_ = {}
+    for name in ("basicity", "physical"):
+        own = [measured[p.name] for p in model.properties if model.ensemble_name(p) == name]
+        vectors = getattr(embedding, name).vectors.numpy()[np.unique(np.concatenate(own))]
+        model.projections_[name] = principal_projection(vectors, _COMPONENTS, _WHITENING)
+    model.known_ = {
+        p.name: model.project(embedding, p)[measured[p.name]].astype(np.float16)
+        for p in model.properties
+    }
+    for p in model.properties:
+        ranges = model.domains_[p.name].ranges if p.name in model.domains_ else p.limits
+        model.domains_[p.name] = replace(
+            Domain.of(embedding.molecules[measured[p.name]]), ranges=ranges
         )
 
 
-def score(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -> pd.DataFrame:
+def calibrate(model: PropertyPredictor, embedding: MoleculeEmbedding, table: pd.DataFrame) -> None:
+    """Set the distances in domain and every head's intervals, from molecules not trained on."""
+    queries = _queries(embedding, table)
+    known = {p.name: table[p.name].notna().to_numpy() for p in model.properties}
+    distances, model.least_distances_ = model.distances(queries), {}
+    for name, rows in known.items():
+        least, farthest = np.quantile(distances[name][rows], [_LEAST_DISTANCE, _FARTHEST_IN_DOMAIN])
+        ranges = model.domains_[name].ranges | {DISTANCE: (0.0, float(farthest))}
+        model.least_distances_[name] = float(least)
+        model.domains_[name] = replace(model.domains_[name], ranges=ranges)
+    features = model.uncertainty_features(queries, distances)
+    model.intervals_ = {
+        head.name: {
+            name: ScaledInterval.fit(errors[known[name]], features[name][known[name]])
+            for name, errors in _errors(model, queries, head, table).items()
+        }
+        for head in HEADS
+    }
+
+
+def score(
+    model: PropertyPredictor, embedding: MoleculeEmbedding, table: pd.DataFrame
+) -> pd.DataFrame:
     """Return errors and coverage for all molecules, amines, large ones and novel ones, by head.
 
-    These molecules calibrated the intervals, so each is covered by one made without its fold.
+    These molecules calibrated the intervals, so each is judged by an interval made without it.
     """
-    doubts, fold = predictor.doubts(reading, *_conditions(table)), fixed_folds(table["skeleton"], 7)
-    in_domain = predictor.estimate(reading, *_conditions(table)).in_domain
+    queries, folds = _queries(embedding, table), coverage_folds(table["skeleton"])
+    distances, estimates = model.distances(queries), model.estimate(queries)
+    features = model.uncertainty_features(queries, distances)
     subsets = {
         "all": np.full(len(table), True),
         "amines": np.array([bool(amines(parse(smiles))) for smiles in table["smiles"]]),
-        "large": reading.molecules.rows.graphs.sizes[table["molecule"]] >= _LARGE,
+        "large": embedding.molecules.sizes[queries.molecule] >= _LARGE,
     }
     lines = []
-    for variant in (predictor.using(*setting) for setting in SETTINGS):
-        errors = np.abs(_errors(variant, reading, table))
-        for n, target in enumerate(PROPERTIES):
-            known, half_widths = table[target].notna().to_numpy(), np.zeros(len(table))
-            for number in np.unique(fold):
-                fit = known & (fold != number)
-                spread = doubts[:, n] @ _weights(doubts[fit, n], errors[fit, n])
-                quantile = conformal_quantile(errors[fit, n] / spread[fit])
-                half_widths[fold == number] = quantile * spread[fold == number]
-            subsets["novel"] = doubts[:, n, 0] >= np.quantile(doubts[known, n, 0], 0.9)
+    for head in HEADS:
+        for name, errors in _errors(model, queries, head, table).items():
+            known, half_widths = table[name].notna().to_numpy(), np.zeros(len(table))
+            half_widths[known] = cross_fitted_half_widths(
+                errors[known], features[name][known], folds[known]
+            )
+            subsets["novel"] = distances[name] >= np.quantile(distances[name][known], _NOVEL)
             lines += [
                 {
-                    "head": variant.setting,
-                    "target": target,
-                    "subset": name,
+                    "head": head.name,
+                    "target": name,
+                    "subset": label,
                     "molecules": table.loc[rows, "molecule"].nunique(),
-                    "mae": errors[rows, n].mean(),
-                    "rmse": np.sqrt(np.mean(errors[rows, n] ** 2)),
-                    "coverage": np.mean(errors[rows, n] <= half_widths[rows]),
+                    "mae": errors[rows].mean(),
+                    "rmse": np.sqrt(np.mean(errors[rows] ** 2)),
+                    "coverage": np.mean(errors[rows] <= half_widths[rows]),
                     "half_width": np.median(half_widths[rows]),
-                    "in_domain": in_domain[rows, n].mean(),
+                    "in_domain": estimates[name].in_domain[rows].mean(),
                 }
-                for name, subset in subsets.items()
+                for label, subset in subsets.items()
                 if (rows := known & subset).any()
             ]
     return pd.DataFrame(lines)
 
 
-def _conditions(table: pd.DataFrame) -> tuple[NDArray, NDArray]:
-    return table["molecule"].to_numpy(copy=True), table[TEMPERATURE].to_numpy()
+def _queries(embedding: MoleculeEmbedding, table: pd.DataFrame) -> Queries:
+    return Queries(
+        embedding, table["molecule"].to_numpy(copy=True), table[TEMPERATURE.name].to_numpy()
+    )
 
 
-def _errors(predictor: PropertyPredictor, reading: Reading, table: pd.DataFrame) -> NDArray:
-    return predictor.values(reading, *_conditions(table)) - table[list(PROPERTIES)].to_numpy()
-
-
-def _weights(doubts: NDArray, errors: NDArray) -> NDArray:
-    """Fit in units of each column's mean: a degree and a log unit differ a hundredfold."""
-    usual = doubts.mean(axis=0).clip(min=1e-6)
-    return doubt_weights(doubts / usual, errors / errors.mean()) / usual * errors.mean()
+def _errors(model: PropertyPredictor, queries: Queries, head: Head, table: pd.DataFrame) -> Values:
+    values = model.values(queries, head)
+    return {name: np.abs(column - table[name].to_numpy()) for name, column in values.items()}

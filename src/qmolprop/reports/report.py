@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from qmolprop.files import replacing
+from qmolprop.files import replacing_all
 from qmolprop.tables.writing import write_csv, write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+PAGE, SETTINGS = "report.html", "settings.json"
 _RECORDED_VERSIONS = ("qmolprop", "torch", "rdkit", "scikit-learn")
 
 
@@ -27,7 +28,7 @@ class Report:
         self.title = title
         self._blocks: list[dict] = []
         self._tables: dict[str, pd.DataFrame] = {}
-        self._images: dict[str, bytes] = {}
+        self._files: dict[str, bytes] = {}
 
     def heading(self, text: str) -> None:
         self._blocks.append({"heading": text})
@@ -53,6 +54,10 @@ class Report:
         """Write a table as CSV beside the page."""
         self._tables[file] = table
 
+    def attach_file(self, content: bytes, file: str) -> None:
+        """Write any other file beside the page."""
+        self._files[file] = content
+
     def figure(self, figure: "Figure", caption: str, file: str | None = None) -> None:
         """Show a figure, and with `file`, also write it under `figures/`."""
         buffer = io.BytesIO()
@@ -61,26 +66,27 @@ class Report:
             {"image": base64.b64encode(buffer.getvalue()).decode(), "caption": caption}
         )
         if file:
-            self._images[file] = buffer.getvalue()
+            self.attach_file(buffer.getvalue(), f"figures/{file}")
 
-    def write(self, folder: Path, settings: Mapping[str, object]) -> Path:
-        """Write the files, `settings.json` and `report.html`; return the page's path."""
-        for name, table in self._tables.items():
-            write_csv(table, folder / name)
-        for name, image in self._images.items():
-            with replacing(folder / "figures" / name) as scratch:
-                scratch.write_bytes(image)
-        resolved = {**settings, "versions": {name: version(name) for name in _RECORDED_VERSIONS}}
-        write_text([json.dumps(resolved, indent=2, default=str), "\n"], folder / "settings.json")
-        return self.write_page(folder / "report.html")
+    def write(self, folder: Path, settings: Mapping[str, object] | None = None) -> Path:
+        """Write `report.html`, its files and any `settings.json`, all or none; return the page."""
+        with replacing_all(folder) as scratch:
+            for name, table in self._tables.items():
+                write_csv(table, scratch / name)
+            for name, content in self._files.items():
+                (scratch / name).parent.mkdir(exist_ok=True)
+                (scratch / name).write_bytes(content)
+            if settings is not None:
+                versions = {name: version(name) for name in _RECORDED_VERSIONS}
+                text = json.dumps({**settings, "versions": versions}, indent=2, default=str)
+                write_text([text, "\n"], scratch / SETTINGS)
+            write_text([self._page()], scratch / PAGE)
+        return folder / PAGE
 
-    def write_page(self, path: Path) -> Path:
-        """Write the page alone, and return its path."""
+    def _page(self) -> str:
         pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
         pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-        page = pages.get_template("report.html.jinja").render(title=self.title, blocks=self._blocks)
-        write_text([page], path)
-        return path
+        return pages.get_template("report.html.jinja").render(title=self.title, blocks=self._blocks)
 
 
 def _cell(value: object) -> str:

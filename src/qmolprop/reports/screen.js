@@ -57,9 +57,11 @@ function predicted(title, name, { log = false, places = 0, remark = () => "" } =
   };
   return { title, key, cell, log, style: "number" };
 }
-const pka = predicted("pKa", "pka", { places: 1 });
-const viscosity = predicted("Viscosity (cP)", "viscosity_log10_cP", { log: true });
-const pressure = predicted("Vapour pressure (mmHg)", "vapor_pressure_log10_mmHg", { log: true });
+const properties = Object.fromEntries(data.properties.map(({ name, quantity, label, unit, is_log10, decimals }) => {
+  const title = (label[1] === label[1].toLowerCase() ? label[0].toUpperCase() + label.slice(1) : label) + (unit && ` (${unit})`);
+  return [quantity, { name, ...predicted(title, name, { log: is_log10, places: Math.min(decimals, 1) }) }];
+}));
+const { pka, viscosity, vapor_pressure: pressure } = properties;
 const capacity = { title: "Capacity (mol CO₂/kg)", key: "capacity_mol_per_kg", style: "number",
   cell: (row) => row.error ? [] : [row.capacity_mol_per_kg.toFixed(1), small(`${row.capacity_mol_per_mol} mol/mol`)] };
 const COLUMNS = [
@@ -67,8 +69,7 @@ const COLUMNS = [
   { title: "Score", key: "score", style: "number", cell: (row) => [row.score?.toFixed(2)] },
   { title: "Candidate", key: "label", style: "words", cell: (row) => [row.label, small(row.predicted_smiles !== row.label && row.predicted_smiles)] },
   { title: "Structure", key: "molar_mass", cell: (row) => [structure(row)] },
-  pka, viscosity, pressure,
-  predicted("Boiling point (°C)", "boiling_point_degC"), predicted("Melting point (°C)", "melting_point_degC"),
+  ...Object.values(properties),
   capacity,
   predicted("Weakest C\u2011H or N\u2011H (kcal/mol)", "weakest_bond_kcal_mol", { remark: (row) => row.weakest_bond }),
   { title: "Amines and remarks", key: "amine_classes", style: "words", cell: (row) => [
@@ -134,9 +135,9 @@ const tradeOffs = [[pka, viscosity], [pka, pressure], [capacity, viscosity]].map
   };
 });
 
-const curves = [viscosity, pressure].map((column, part) => {
-  const { canvas, caption } = plotIn("curves", `${column.title} against temperature`), count = data.degrees.length;
-  const curve = (row) => row.curves.slice(part * count, (part + 1) * count).map((value) => value / 100);
+const curves = Object.values(properties).filter(({ name }) => name in mea.curves).map((column) => {
+  const { canvas, caption } = plotIn("curves", `${column.title} against temperature`);
+  const curve = (row) => row.curves[column.name].map((value) => value / 100);
   return (chosen) => {
     const lines = [mea, ...chosen];
     const { pen, x, y } = axes(canvas, { title: "Temperature (°C)", values: data.degrees }, { ...column, values: lines.flatMap(curve) });

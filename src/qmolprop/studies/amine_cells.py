@@ -1,22 +1,21 @@
 """The amine study's fits. Each is a cell, kept on disk so that a rerun continues."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import joblib
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import mean_absolute_error, r2_score
 
-from qmolprop import storage
 from qmolprop.evaluation.crossval import Entry, Fold, held_out
-from qmolprop.models.meta.wrappers import fit_clone
+from qmolprop.models.base import fit_clone
 from qmolprop.models.neural.hybrid import Hybrid
-from qmolprop.tables.writing import write_csv
+from qmolprop.storage.cache import cached
 
 STRATEGIES = {"scratch": "HQSc", "finetune": "HQFi", "frozen": "HQFr"}
 TEST_DEVICE = "ibm_fez"
@@ -50,30 +49,21 @@ class Job:
 
     def run(self) -> pd.DataFrame:
         """Return the held-out predictions of every fit, computing those that are not on disk."""
-        pretrained = cache(self._pretrain)
-        tables = []
-        for variant in (None, *self.variants):
-            path = self._folder / f"{joblib.hash(variant and tuple(variant))}.csv"
-            if not path.exists():
-                write_csv(self._cell(pretrained(), variant), path)
-            tables.append(pd.read_csv(path))
-        shutil.rmtree(self._folder / "work", ignore_errors=True)
+        inputs = self.entry.labels, self.entry.fit_inputs, self.y, self.groups, self.fold
+        pretrained = cache(
+            partial(cached, self._work, inputs, partial(self._fit, self.entry.estimator))
+        )
+        tables = [
+            cached(self.cells, (inputs, variant), partial(self._cell, pretrained, variant))
+            for variant in (None, *self.variants)
+        ]
+        shutil.rmtree(self._work, ignore_errors=True)
         return pd.concat(tables).assign(property=self.property)
 
     @cached_property
-    def _folder(self) -> Path:
-        settings = repr(sorted(self.entry.estimator.get_params().items()))
-        data = [array.tobytes() for array in (self.y, self.fold.train, self.fold.test)]
-        name = joblib.hash(repr((self.entry[:3], self.entry.X.shape, settings, data)))
-        return self.cells / self.property / name
-
-    def _pretrain(self) -> Any:
-        saved = self._folder / "work" / "pretrained"
-        if (saved / storage.MANIFEST).exists():
-            return storage.load(saved)
-        model = self._fit(self.entry.estimator)
-        storage.save(model, saved)
-        return model
+    def _work(self) -> Path:
+        """The folder of what is needed only until this job's cells are done."""
+        return self.cells / " ".join([self.property, *self.entry.labels, str(self.fold.number)])
 
     def _fit(self, estimator: Any) -> Any:
         X, (_, train, test) = self.entry.X, self.fold
@@ -83,10 +73,11 @@ class Job:
             self.y[train],
             groups=self.groups[train],
             validation=(X[test], self.y[test]) if self.picks_epoch_on_test else None,
-            checkpoint_dir=self._folder / "work",
+            checkpoint_dir=self._work,
         )
 
-    def _cell(self, pretrained: Any, variant: Variant | None) -> pd.DataFrame:
+    def _cell(self, pretrain: Callable[[], Any], variant: Variant | None) -> pd.DataFrame:
+        pretrained = pretrain()
         if variant is None:
             return self._scored(pretrained, self.entry.model, "none")
         shared = {"device": pretrained.device, "random_state": pretrained.random_state}
@@ -102,7 +93,10 @@ class Job:
     def _scored(self, model: Any, label: str, noise: str) -> pd.DataFrame:
         predicted, train = model.predict(self.entry.X), self.fold.train
         return held_out(
-            (label, *self.entry[1:3]), self.fold, self.y, predicted[self.fold.test]
+            (label, self.entry.recipe, self.entry.features),
+            self.fold,
+            self.y,
+            predicted[self.fold.test],
         ).assign(
             noise=noise,
             train_r2=r2_score(self.y[train], predicted[train]),

@@ -20,6 +20,7 @@ _BESIDE_PAPER = [
     *("train_r2", "paper_train_r2", "train_mae", "paper_train_mae"),
     *("r2", "r2_sd", "paper_r2", "mae", "mae_sd", "paper_mae"),
 ]
+_SCALED_TARGETS = "Unlike the paper's, the graph networks scale their targets. "
 _IDEAL_BY_PAPER = "recipe == 'paper' and noise == 'none'"
 
 
@@ -40,10 +41,7 @@ def amine_report(
         f"paper: 300) at a rate of {settings['learning_rate']:g} in batches of "
         f"{settings['batch_size']}, and Table S2's widths divided by "
         f"{settings['narrowing']} (32 at least). "
-        + (
-            "Unlike the paper's, the graph networks scale their targets. "
-            * settings["scale_targets"]
-        )
+        + (_SCALED_TARGETS if settings["scale_targets"] else "")
         + 'Columns that start with "paper" are the published '
         "ones. Only the viscosity data are the paper's own, so the other errors do not compare."
     )

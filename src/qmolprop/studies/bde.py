@@ -17,7 +17,7 @@ from qmolprop.features.bond_features import paper_features, rich_features
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import MLP, QSVR, Search
 from qmolprop.models.catalog import Recipe
-from qmolprop.models.meta.wrappers import Reduced
+from qmolprop.models.meta.reduced import Reduced
 from qmolprop.studies.bde_report import CLASSICAL, QUANTUM, bde_report
 from qmolprop.workflows.compare import STRONG_BASELINE, Outcome
 
@@ -98,7 +98,7 @@ def reproduce_bde(
     curation = pd.concat([curated.summary(), pd.DataFrame(steps.items(), columns=["step", "rows"])])
     settings = asdict(budget) | {"split": split, "seed": seed}
     report, metrics = bde_report(predictions, sweeps, curation, settings)
-    models = {" ".join(e[:3]): e.estimator.get_params() for e in (*by_paper, *by_default)}
+    models = {" ".join(e.labels): e.estimator.get_params() for e in (*by_paper, *by_default)}
     return Outcome(metrics, report.write(folder, settings | {"models": models}))
 
 
@@ -122,7 +122,14 @@ def _paper_entries(X: NDArray, budget: Budget, seed: int) -> list[Entry]:
         "svr": Recipe("svr", seeded, search="paper").estimator(),
         "rf": Recipe("rf", seeded, search="paper").estimator(),
         "mlp": Search(
-            MLP(recipe="paper", dropout=0, epochs=15, batch_size=200, learning_rate=1e-2, **seeded),
+            MLP(
+                recipe="paper",
+                dropout=0.0,
+                epochs=15,
+                batch_size=200,
+                learning_rate=1e-2,
+                random_state=seed,
+            ),
             _MLP_GRID,
         ),
         **{name: Recipe(name, PAPER_CIRCUIT | circuit | seeded).estimator() for name in QUANTUM},

@@ -5,6 +5,7 @@ import time
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,12 +20,12 @@ from qmolprop.features.featurizer import Featurizer, failed_rows
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.meta.delta import CALIBRATIONS, Delta
-from qmolprop.pretrained.bonds.levels import LEVELS, shipped_level
+from qmolprop.pretrained.bonds.model import LEVELS, shipped_bond_model
 from qmolprop.reports.report import Report
 from qmolprop.reports.verdicts import add_verdicts
+from qmolprop.storage.cache import CHECKPOINTS
 from qmolprop.studies import replay
 from qmolprop.workflows.compare import Outcome
-from qmolprop.workflows.train import CHECKPOINTS
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,28 @@ BUDGETS = {
     "paper": Budget(3000, 10, 80, pool=30_000, labels=(*_LABELS, 5600, 8000), seeds=10),
 }
 _IN_3D = ("geometry", "xtb", "active-space")
-# Label -> the model, its features, its settings, and the label of the entry that it adds to.
-_ENTRIES: dict[str, tuple[str, str, dict, str | None]] = {
-    "gbm": ("gbm", "rich", {}, None),
-    **{f"gbm + {name}": ("gbm", f"rich+{name}", {}, "gbm") for name in _IN_3D},
-    "linear + xtb": ("linear", "rich+xtb", {}, "gbm + xtb"),
-    "stack + xtb": ("stack", "rich+xtb", {}, "gbm + xtb"),
-    "svr": ("svr", "rich", {}, None),
-    "mkl": ("mkl", "rich", {}, "svr"),
-    "mkl-unentangled": ("mkl", "rich", {"entanglement": "none"}, "mkl"),
-    "dmpnn": ("dmpnn", "graph", {"width": 128, "batch_size": 16}, None),
-    "painn, no jitter": ("painn", "graph+conformer", {"jitter": 0.0}, "dmpnn"),
-    "painn": ("painn", "graph+conformer", {}, "painn, no jitter"),
+
+
+class _Idea(NamedTuple):
+    """A model with its features and settings, and the label of the entry that it `adds_to`."""
+
+    model: str
+    features: str
+    settings: dict
+    adds_to: str | None
+
+
+_IDEAS = {
+    "gbm": _Idea("gbm", "rich", {}, None),
+    **{f"gbm + {name}": _Idea("gbm", f"rich+{name}", {}, "gbm") for name in _IN_3D},
+    "linear + xtb": _Idea("linear", "rich+xtb", {}, "gbm + xtb"),
+    "stack + xtb": _Idea("stack", "rich+xtb", {}, "gbm + xtb"),
+    "svr": _Idea("svr", "rich", {}, None),
+    "mkl": _Idea("mkl", "rich", {}, "svr"),
+    "mkl-unentangled": _Idea("mkl", "rich", {"entanglement": "none"}, "mkl"),
+    "dmpnn": _Idea("dmpnn", "graph", {"width": 128, "batch_size": 16}, None),
+    "painn, no jitter": _Idea("painn", "graph+conformer", {"jitter": 0.0}, "dmpnn"),
+    "painn": _Idea("painn", "graph+conformer", {}, "painn, no jitter"),
 }
 
 
@@ -117,7 +128,7 @@ def _add_inputs(
     shared = {"random_state": seed, "epochs": budget.epochs}
     entries = [
         Entry(label, "default", features, Recipe(model, shared | own).estimator(), inputs(features))
-        for label, (model, features, own, _) in _ENTRIES.items()
+        for label, (model, features, own, _) in _IDEAS.items()
     ]
     folds = make_folds(assign_folds(table, "molecule", budget.folds, seed=seed, target="bde"))
     y, groups = table["bde"].to_numpy(), molecule_groups(table)
@@ -133,7 +144,7 @@ def _add_inputs(
     report.table(metrics[shown], "Errors in kcal/mol. Featurising is wall time for each molecule.")
     report.attach(metrics, "metrics.csv")
     report.attach(found.join(table[["smiles", "bond_index"]], on="row"), "predictions.csv")
-    pairs = [(label, entry[3]) for label, entry in _ENTRIES.items() if entry[3]]
+    pairs = [(label, idea.adds_to) for label, idea in _IDEAS.items() if idea.adds_to]
     report.attach(add_verdicts(report, found, pairs), "verdicts.csv")
     return metrics
 
@@ -143,7 +154,7 @@ def _add_measurements(report: Report, seed: int) -> None:
     rows, y, rich = graph_rows(table), table["bde"].to_numpy(), Featurizer("rich").transform(table)
     entries, plain = [], {}
     for level in LEVELS:
-        low = shipped_level(level).estimate(rows, table["bond_type"].tolist()).energies[:, 0]
+        low = shipped_bond_model(level).estimate(rows)["bde"].values
         plain[level], X = np.abs(low - y).mean(), np.column_stack([rich, low])  # type: ignore[list-item]
         recipes = [(kind, "median") for kind in CALIBRATIONS] + [
             ("none", m) for m in ("svr", "vqr")

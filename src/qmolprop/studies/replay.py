@@ -1,7 +1,7 @@
 """`suggest`'s strategies, replayed on the bond table with its labels hidden.
 
 The shipped model has seen those labels, so a fresh learner stands in for it: three MLPs on the rich
-features. Their disagreement is the doubt, and their last hidden layer the embedding.
+features. Their disagreement is the uncertainty, and their last hidden layer the embedding.
 """
 
 from functools import partial
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from qmolprop import progress
-from qmolprop.models.neural.classical import MLP
+from qmolprop.models.neural.mlp import MLP
 from qmolprop.parallel import run_jobs
 from qmolprop.reports.figures import panels
 from qmolprop.uncertainty.acquisition import STRATEGIES, choose
@@ -81,9 +81,9 @@ def _run(pool: tuple, test: tuple, sizes: list[int], strategy: str, seed: int) -
         count, rest = following - size, rng.permutation(np.setdiff1d(np.arange(len(y)), chosen))
         rest = rest[: count * _SHORTLIST]
         if strategy != "random":
-            doubts = np.std([member.predict(X[rest]) for member in members], axis=0)
+            disagreement = np.std([member.predict(X[rest]) for member in members], axis=0)
             points, known = (members[0].embed(X[rows]) for rows in (rest, chosen))
-            rest = rest[choose(points, doubts, count, strategy, known)]
+            rest = rest[choose(points, disagreement, count, strategy, known)]
         chosen = np.concatenate([chosen, rest[:count]])
     return pd.DataFrame(lines, columns=["strategy", "seed", "labels", "mae", "rmse"])
 

@@ -1,23 +1,28 @@
 """The one reader of users' tables. Every cell comes back as the text that the file holds."""
 
 import csv
-import gzip
+import io
 import sys
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
 from qmolprop.errors import InputError
-from qmolprop.tables import columns, formats
-from qmolprop.tables.formats import Rows
-from qmolprop.tables.layout import find_layout, is_molecule, list_entry
+from qmolprop.tables import columns, compression, sd_files, spreadsheets
+from qmolprop.tables.layout import WORDS, find_layout, is_molecule, split_words
 
+NumberedRows = Iterator[tuple[int, list[str]]]  # the header, then each row, with its line number
+
+MAX_LINE_LENGTH = 2_000_000
 _HEAD_LINES = 50
+_OTHER_STRUCTURE_FILES = (
+    *(".xyz", ".pdb", ".pdbqt", ".mol2", ".cif", ".gjf", ".gro"),
+    *(".cdx", ".cdxml", ".mrv", ".cml", ".rxn", ".rdf"),
+)
 
 
 def read_table(path: str | Path, smiles_column: str | None = None) -> pd.DataFrame:
@@ -25,46 +30,53 @@ def read_table(path: str | Path, smiles_column: str | None = None) -> pd.DataFra
     return next(read_chunks(path, smiles_column, sys.maxsize))
 
 
-def read_chunks(path: str | Path, smiles_column: str | None, n_rows: int) -> Iterator[pd.DataFrame]:
+def read_chunks(
+    path: str | Path, smiles_column: str | None, n_rows: int, name: str | None = None
+) -> Iterator[pd.DataFrame]:
     """Yield a table in pieces: UTF-8 text, an SD file, a spreadsheet or Parquet, by its ending.
 
-    Text may be gzipped, or `-` for standard input. Its header is the line that names the column of
-    molecules, and it shows the separator. What stands above it, and empty rows, are skipped. A file
-    without one has its molecule first on each line. The index is the line or record number.
+    Any may be compressed. The header of a text table is the line that names the column of
+    molecules, and it shows the separator. What stands above it, and empty rows, are skipped. The
+    index is the line or record number. Messages call the file `name`.
     """
+    cannot_read = f"Cannot read {name or path}"
     try:
-        rows = _file_rows(Path(path), smiles_column)
-        _, header = next(rows)
-        chunk = dict(islice(rows, n_rows))
-        if not chunk:
-            raise InputError("it has no rows below its header.")
-        while chunk:
-            yield pd.DataFrame(list(chunk.values()), list(chunk), header)
+        with compression.unpacked(Path(path)) as (file, ending):
+            rows = _file_rows(file, ending, smiles_column)
+            _, header = next(rows)
             chunk = dict(islice(rows, n_rows))
+            if not chunk:
+                raise InputError("it has no rows below its header.")
+            while chunk:
+                yield pd.DataFrame(list(chunk.values()), list(chunk), header)
+                chunk = dict(islice(rows, n_rows))
     except UnicodeDecodeError:
-        raise InputError(
-            f"Cannot read {path}: it is not UTF-8 text. Save it as CSV UTF-8."
-        ) from None
-    except (InputError, OSError, EOFError, zlib.error, csv.Error) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}"
-        ) from error
+        raise InputError(f"{cannot_read}: it is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except (InputError, OSError, *compression.DAMAGE) as error:
+        raise InputError(f"{cannot_read}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _file_rows(path: Path, smiles_column: str | None) -> Rows:
-    name = path.name.lower()
-    opener: Callable = gzip.open if name.endswith(".gz") else open
-    source = sys.stdin.fileno() if str(path) == "-" else path
-    open_text = partial(opener, source, "rt", encoding="utf-8-sig", newline="")
-    if name.removesuffix(".gz").endswith(formats.SD_FILES):
-        yield from formats.sd_rows(open_text)
-    elif name.endswith(formats.SPREADSHEETS):
-        yield from _text_rows(_only_sheet(formats.sheets(path), smiles_column), smiles_column)
-    elif name.endswith(formats.PARQUET_FILES):
-        yield from formats.parquet_rows(path)
-    else:
-        with open_text() as lines:
-            yield from _text_rows(lines, smiles_column)
+def _file_rows(file: IO[bytes], ending: str, smiles_column: str | None) -> NumberedRows:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
+    if ending in _OTHER_STRUCTURE_FILES:
+        raise InputError(f"{ending} files are not read. Convert it to an SD file or to SMILES.")
+    if ending in spreadsheets.SPREADSHEET_ENDINGS:
+        return _text_rows(_only_sheet(spreadsheets.sheets(file), smiles_column), smiles_column)
+    if ending in spreadsheets.PARQUET_ENDINGS:
+        return spreadsheets.parquet_rows(file)
+    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+    if ending in sd_files.ENDINGS:
+        return sd_files.sd_rows(lambda: _lines(text))
+    return _text_rows(_lines(text), smiles_column)
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    """Yield the lines from the start, never holding more than the limit."""
+    text.seek(0)
+    while line := text.readline(MAX_LINE_LENGTH + 1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise InputError(f"a line is longer than the limit of {MAX_LINE_LENGTH:,} characters.")
+        yield line
 
 
 def _only_sheet(sheets: dict[str, list[str]], smiles_column: str | None) -> list[str]:
@@ -75,7 +87,8 @@ def _only_sheet(sheets: dict[str, list[str]], smiles_column: str | None) -> list
             (_, header), *rows = _text_rows(lines[:_HEAD_LINES], smiles_column)
             table = pd.DataFrame([cells for _, cells in rows], columns=header)
             cells = table[columns.smiles_column(table, smiles_column)]
-            tables += [name] * any(map(is_molecule, cells))
+            if any(map(is_molecule, cells)):
+                tables.append(name)
     if len(tables) > 1:
         raise InputError(
             f"the sheets {', '.join(map(repr, tables))} all hold molecules. "
@@ -84,7 +97,7 @@ def _only_sheet(sheets: dict[str, list[str]], smiles_column: str | None) -> list
     return sheets[tables[0]] if tables else next(iter(sheets.values()), [])
 
 
-def _text_rows(lines: Iterable[str], smiles_column: str | None) -> Rows:
+def _text_rows(lines: Iterable[str], smiles_column: str | None) -> NumberedRows:
     """Yield the header and then each row, with its line number."""
     lines = iter(lines)
     head = list(islice(lines, _HEAD_LINES))
@@ -92,7 +105,7 @@ def _text_rows(lines: Iterable[str], smiles_column: str | None) -> Rows:
     yield start, header
     body = chain(head[start:], lines)
     reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
-    rows = (list_entry(line, len(header)) for line in body) if separator == " " else reader
+    rows = (split_words(line, header) for line in body) if separator == WORDS else reader
     line = start
     try:
         for cells in rows:

@@ -1,147 +1,119 @@
-"""Check each row of a user's table, and say why any cannot be used."""
+"""A piece of a user's table, ready for a model, and the way back from results to its rows."""
 
-import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from rdkit import Chem
 
-from qmolprop import progress
-from qmolprop.chem.bonds import Bond, breakable_bonds, radicals, same_radicals
-from qmolprop.chem.molecules import parse
-from qmolprop.chem.names import resolve
-from qmolprop.errors import InputError
-from qmolprop.tables import columns
+from qmolprop.chem.bonds import Bond
+from qmolprop.chem.standardise import Molecule
 
-_LOWEST_PLAUSIBLE_K, _HIGHEST_K = 150, 1000
-_OTHER_TEMPERATURE = re.compile(
-    "t(?:emp|emperature)?(?:k|kelvin|c|degc|celsius)|t|temp|temperature"
-)
-_BOND_TYPE = re.compile("[a-z]{1,2}-[a-z]{1,2}")
+BOND_CLAIMS = ("bond_type", "fragment1", "fragment2")  # what a table may say of its bond_index
+BOND_KEYS = ("molecule", "bond_index", *BOND_CLAIMS)
 
 
-def check_rows(
-    table: pd.DataFrame,
-    smiles_column: str | None,
-    descriptors: Sequence[str],
-    *,
-    targets: Sequence[str] = (),
-    bond_task: bool,
-    names: bool = False,
-) -> pd.DataFrame:
-    """Return `smiles`, the numeric columns under the names asked for, and `error` (or "").
+@dataclass(slots=True)
+class Row:
+    """One line of a result: a molecule, one of its bonds, or an `error`."""
 
-    A target may be missing; a descriptor may not. A bond task adds `bond_index` and `bond_type`,
-    and checks the index against the table's own `bond_type` and fragments, if it has them. With
-    `names`, names and CAS numbers are looked up, and `taken_as` says what they were taken for.
-    """
-    rows = pd.DataFrame(
-        {"smiles": _texts(table[columns.smiles_column(table, smiles_column)])}, table.index
-    )
-    needed = [*descriptors, *(["bond_index"] if bond_task else [])]
-    problems = []
-    for name in (*needed, *targets):
-        rows[name], unreadable = columns.to_numbers(table[columns.require_column(table, name)])
-        problems.append(unreadable)
-        if name in needed:
-            problems.append(_where(rows[name].isna(), f"{name} is missing"))
-        if columns.is_temperature(name):
-            problems.append(_implausible(rows[name]))
-
-    texts = rows["smiles"]
-    checked = {text: _check(text, names) for text in progress.track(texts.unique(), "Checking")}
-    found = pd.DataFrame([checked[text] for text in texts], rows.index, ["smiles", "name", "error"])
-    error = found["error"].astype(object)
-    if names:
-        rows = rows.assign(smiles=found["smiles"], taken_as=found["name"])
-    if bond_task:
-        found = pd.DataFrame(_check_bonds(table, rows, error), rows.index, ["type", "problem"])
-        rows["bond_type"] = found["type"]
-        rows["bond_index"] = rows["bond_index"].where(found["type"] != "", -1).astype(int)
-        problems.append(found["problem"])
-    for problem in problems:
-        error = error.where(error != "", problem)
-    return rows.assign(error=error)
+    position: int  # in the piece of input
+    cell: object  # the molecule as given
+    molecule: Molecule | None = None
+    bond: Bond | None = None
+    name: str = ""  # the compound that a name was taken for
+    molecule_notes: tuple[str, ...] = ()  # on how it was read, and what standardising changed
+    number_notes: tuple[str, ...] = ()
+    error: str = ""
 
 
-def temperatures(table: pd.DataFrame, default_K: float) -> tuple[NDArray[np.float64], list[str]]:
-    """Return each row's `temperature_K`, or the default where it has none, and any problem."""
-    if not _LOWEST_PLAUSIBLE_K <= default_K <= _HIGHEST_K:
-        raise InputError(
-            f"The temperature must be in kelvin, from {_LOWEST_PLAUSIBLE_K} to {_HIGHEST_K}, "
-            f"not {default_K:g}. 40 degrees Celsius is 313.15."
+@dataclass
+class Rows:
+    """The lines that a piece of input gives. `numbers` has a value for each line, by name."""
+
+    given: pd.DataFrame
+    lines: list[Row]
+    numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+
+    @cached_property
+    def molecules(self) -> list[Molecule]:
+        """The distinct molecules of the usable lines, in order of appearance."""
+        return list(dict.fromkeys(row.molecule for row in self.lines if row.molecule))
+
+    @cached_property
+    def molecule_numbers(self) -> NDArray[np.int64]:
+        """Each line's place in `molecules`, or -1 if it has an error."""
+        place: dict[Molecule | None, int] = {m: n for n, m in enumerate(self.molecules)}
+        return np.array([place.get(row.molecule, -1) for row in self.lines], dtype=np.int64)
+
+    @cached_property
+    def bond_numbers(self) -> NDArray[np.int64]:
+        """Each line's place among the distinct bonds of all `molecules`, or -1."""
+        pairs = (
+            (molecule, bond) for molecule in self.molecules for bond in molecule.bonds.distinct
         )
-    name = columns.find_column(table, columns.TEMPERATURE)
-    if name is None:
-        return np.full(len(table), float(default_K)), [""] * len(table)
-    values, unreadable = columns.to_numbers(table[name])
-    problems = unreadable.where(unreadable != "", _implausible(values))
-    problems[values > _HIGHEST_K] = f"{name} is over the limit of {_HIGHEST_K}"
-    return values.fillna(default_K).to_numpy(copy=True), problems.tolist()
+        place = {pair: number for number, pair in enumerate(pairs)}
+        numbers = [
+            place[row.molecule, row.molecule.bonds.first_equivalent[row.bond]]
+            if row.molecule and row.bond
+            else -1
+            for row in self.lines
+        ]
+        return np.array(numbers, dtype=np.int64)
 
+    @property
+    def is_usable(self) -> NDArray[np.bool_]:
+        return self.molecule_numbers >= 0
 
-def check_no_other_temperature(table: pd.DataFrame) -> None:
-    """Raise `InputError` where falling back on a default would ignore the user's temperatures."""
-    others = [name for name in table if _OTHER_TEMPERATURE.fullmatch(columns.plain_name(name))]
-    if others and columns.find_column(table, columns.TEMPERATURE) is None:
-        raise InputError(
-            f"The column {others[0]!r} looks like a temperature. To use it, give it in kelvin and "
-            f"call it {columns.TEMPERATURE}. To ignore it, set the temperature (--temperature)."
-        )
+    @property
+    def errors(self) -> list[str]:
+        return [row.error for row in self.lines]
 
+    def notes(self, *more: Iterable[str], with_names: bool = False) -> list[str]:
+        """Return each usable line's notes and any `more` as one text; first, what a name meant."""
+        texts = []
+        for row, *added in zip(self.lines, *more, strict=True):
+            taken_as = f"taken as {row.name}" if with_names and row.name else ""
+            texts.append(
+                ""
+                if row.error
+                else "; ".join(
+                    filter(None, (taken_as, *row.molecule_notes, *row.number_notes, *added))
+                )
+            )
+        return texts
 
-def _implausible(kelvin: pd.Series) -> pd.Series:
-    low = f"{kelvin.name} is under {_LOWEST_PLAUSIBLE_K}: it looks like Celsius, and must be kelvin"
-    is_low = kelvin < _LOWEST_PLAUSIBLE_K
-    if is_low.sum() > kelvin.count() / 2:  # then its 160 is Celsius too
-        return _where(kelvin.notna(), low.replace("is under", "is mostly under"))
-    return _where(is_low, low)
+    def table(self, of_bonds: bool) -> pd.DataFrame:
+        """Return `smiles` and the numbers of each line; for bonds, `bond_index` and `bond_type`."""
+        columns: dict[str, Any] = {
+            "smiles": [row.molecule.smiles if row.molecule else "" for row in self.lines]
+        }
+        if of_bonds:
+            columns["bond_index"] = [row.bond.bond_index if row.bond else -1 for row in self.lines]
+            columns["bond_type"] = [row.bond.bond_type if row.bond else "" for row in self.lines]
+        return pd.DataFrame(columns | self.numbers)
 
+    def bond_keys(self) -> dict[str, Any]:
+        """Return the columns `BOND_KEYS`. A line with an error has only the molecule as given."""
+        cells = [
+            (
+                row.molecule.smiles,
+                bond.bond_index,
+                bond.bond_type,
+                *row.molecule.bonds.radicals(bond),
+            )
+            if row.molecule and (bond := row.bond)
+            else (row.cell, None, None, None, None)
+            for row in self.lines
+        ]
+        columns: dict[str, Any] = {
+            name: [line[place] for line in cells] for place, name in enumerate(BOND_KEYS)
+        }
+        return columns | {"bond_index": pd.array(columns["bond_index"], "Int64")}
 
-def _check(text: str, names: bool) -> tuple[str, str, str]:
-    """Return the SMILES, what a name was taken for, and the reason for any refusal."""
-    try:
-        smiles, name = resolve(text) if names else (text, "")
-        parse(smiles)
-    except InputError as error:
-        return text, "", str(error)
-    return str(smiles), f"{name}: {smiles}" * bool(name), ""
-
-
-def _check_bonds(
-    table: pd.DataFrame, rows: pd.DataFrame, errors: pd.Series
-) -> Iterator[tuple[str, str]]:
-    """Yield each row's bond type, and any problem with its index."""
-
-    @lru_cache(maxsize=1000)
-    def bonds_of(smiles: str) -> tuple[Chem.Mol, dict[int, Bond]]:
-        mol = parse(smiles)
-        return mol, {bond.bond_index: bond for bond in breakable_bonds(mol)}
-
-    names = (columns.find_column(table, name) for name in ("bond_type", "fragment1", "fragment2"))
-    claims = [_texts(table[name]) if name else [""] * len(table) for name in names]
-    lines = zip(rows["smiles"], rows["bond_index"], errors, *claims, strict=True)
-    for smiles, index, error, kind, *fragments in progress.track(
-        lines, "Checking bonds", len(rows)
-    ):
-        mol, bonds = (None, {}) if error else bonds_of(smiles)
-        bond, elements = bonds.get(index), "-".join(sorted(kind.lower().split("-")))
-        if bond is None:
-            yield "", "bond_index is not that of an acyclic single bond"
-        elif _BOND_TYPE.fullmatch(elements) and elements != bond.bond_type.lower():
-            yield "", "bond_index points at another kind of bond than bond_type"
-        elif all(fragments) and not same_radicals(radicals(mol, bond), fragments):
-            yield "", "bond_index does not lead to fragment1 and fragment2"
-        else:
-            yield bond.bond_type, ""
-
-
-def _texts(column: pd.Series) -> list[str]:
-    return [cell.strip() if isinstance(cell, str) else "" for cell in column]
-
-
-def _where(mask: pd.Series, reason: str) -> pd.Series:
-    return mask.map({True: reason, False: ""}).astype(object)
+    def input_rows(self) -> pd.DataFrame:
+        """Return the input's row for each line."""
+        return self.given.iloc[[row.position for row in self.lines]]

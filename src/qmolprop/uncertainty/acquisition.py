@@ -10,17 +10,17 @@ _ROWS_PER_PASS = 1024
 
 
 def choose(
-    points: NDArray, doubts: NDArray, count: int, strategy: str, known: NDArray | None = None
+    points: NDArray, uncertainties: NDArray, count: int, strategy: str, known: NDArray | None = None
 ) -> NDArray[np.int64]:
     """Return up to `count` rows of the embedding `points`, the most useful first.
 
-    `uncertainty` takes the largest `doubts`. `diversity` is farthest-point sampling: each time, the
-    row farthest from all that are `known` or chosen. `both` multiplies that distance by the doubt.
+    `uncertainty` takes the largest `uncertainties`. `diversity` is farthest-point sampling: each
+    time, the row farthest from all that are `known` or chosen. `both` multiplies the two.
     """
     check_choice("strategy", strategy, STRATEGIES)
     if strategy == "uncertainty":
-        return np.argsort(-doubts, kind="stable")[:count]
-    weights, lengths = doubts**2 if strategy == "both" else 1, np.square(points).sum(axis=1)
+        return np.argsort(-uncertainties, kind="stable")[:count]
+    weights, lengths = uncertainties**2 if strategy == "both" else 1, np.square(points).sum(axis=1)
 
     def squared_distance(others: NDArray) -> NDArray:
         return lengths + (np.square(others).sum(axis=1)[:, None] - 2 * others @ points.T).min(

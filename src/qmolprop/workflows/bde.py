@@ -1,26 +1,20 @@
 """`qmolprop bde`."""
 
-from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from qmolprop.errors import InputError
-from qmolprop.files import replacing
-from qmolprop.tables import columns
-from qmolprop.tables.streaming import map_table
-from qmolprop.workflows.bond_lists import list_bonds
+from qmolprop.tables.pipeline import RowPipeline
+from qmolprop.tables.sources import Molecules, TableSource, as_source
+from qmolprop.tables.streaming import TableJob
+from qmolprop.workflows.bond_lists import bond_pipeline, bond_results
 
-CHUNK_ROWS = 250
 MAX_DRAWN = 24
-_ENERGIES = ["bde_pred", "bdfe_pred", "bde_lower", "bde_upper", "bdfe_lower", "bdfe_upper"]
-_ORDER = [0, 1, 2, 4, 3, 5]
 
 
 def predict_bde(
-    smiles: str | Iterable[str] | pd.DataFrame,
+    smiles: Molecules,
     *,
     all_bonds: bool = False,
     level: str = "dft",
@@ -32,53 +26,58 @@ def predict_bde(
     """Return the BDE and BDFE of each acyclic single bond, in kcal/mol, with 90% intervals.
 
     Equivalent bonds appear once unless `all_bonds` is set. A molecule that cannot be predicted gets
-    one row, with the reason in `error`. `level="g4"` corrects the DFT values to
-    the G4 level. `head="quantum"` reads the same embedding with a quantum
-    head, under the `noise` of a named device. A table's other columns are passed through.
-    Long inputs use `n_jobs` processes: by default one a core, up to four.
+    one row, with the reason in `error`. `level="g4"` corrects the DFT values to the G4 level.
+    `head="quantum"` reads the same embedding with a quantum head, under the `noise` of a named
+    device. A table's other columns are passed through. Long inputs use `n_jobs` processes: by
+    default one a core, up to four.
     """
     options: dict = {"all_bonds": all_bonds, "level": level, "head": head, "noise": noise}
-    work = partial(bond_table, smiles_column=smiles_column, **options)
-    return pd.concat(
-        map_table(work, columns.as_table(smiles), CHUNK_ROWS, n_jobs), ignore_index=True
-    )
+    job = bde_job(as_source(smiles), smiles_column, **options)
+    return pd.concat(job.results(n_jobs), ignore_index=True)
 
 
-def bond_table(
-    given: pd.DataFrame,
-    *,
+def bde_job(
+    source: TableSource,
     smiles_column: str | None,
+    *,
     all_bonds: bool,
     level: str,
     head: str,
     noise: str | None,
-) -> pd.DataFrame:
-    """Return the rows of one piece of the input, indexed by the input row that each came from."""
-    from qmolprop.pretrained.bonds.levels import shipped_level  # torch: workers only
-
-    predictor = shipped_level(level, head, noise)
-    bonds = list_bonds(given, smiles_column, all_bonds=all_bonds, chosen=False)
-    # The last place holds what a molecule with an error gets.
-    count = len(bonds.distinct) + 1
-    energies, in_domain = np.full((count, 6), np.nan), np.zeros(count, dtype=bool)
-    if bonds.distinct:
-        values, half_widths, in_domain[:-1], _ = predictor.estimate(*bonds.graph_rows())
-        energies[:-1] = np.hstack([values, values - half_widths, values + half_widths])[:, _ORDER]
-    results = dict(zip(_ENERGIES, energies[bonds.place].T, strict=True))
-    return bonds.with_results(results | {"in_domain": in_domain[bonds.place]})
+) -> TableJob:
+    """Return the work of `predict_bde`, to be done piece by piece."""
+    pipeline = bond_pipeline(source, smiles_column, "all" if all_bonds else "distinct")
+    return TableJob(partial(_bond_table, pipeline, level, head, noise), source, "%.3f")
 
 
-def draw(bonds: pd.DataFrame, path: Path) -> None:
-    """Write one picture of the molecules in a table from `predict_bde`, as .svg or .png."""
-    from qmolprop.chem.drawing import draw_bond_energies
+def draw(bonds: pd.DataFrame, kind: str) -> bytes:
+    """Return one `svg` or `png` picture of the molecules in a table from `predict_bde`."""
+    from qmolprop.chem.drawing import DrawnBond, draw_bond_energies
 
     molecules = bonds[bonds["error"] == ""].groupby("molecule", sort=False)
     if not 1 <= len(molecules) <= MAX_DRAWN:
         raise InputError(f"A drawing holds 1 to {MAX_DRAWN} predicted molecules.")
-    energies = {
-        s: dict(zip(rows["bond_index"].tolist(), rows["bde_pred"], strict=True))
-        for s, rows in molecules
+    shown = ["bond_index", "bde_pred", "in_domain"]
+    drawn = {
+        smiles: [DrawnBond(*bond) for bond in rows[shown].astype(object).to_numpy()]
+        for smiles, rows in molecules
     }
-    picture = draw_bond_energies(energies, path.suffix.lower().removeprefix("."))
-    with replacing(path) as scratch:
-        scratch.write_bytes(picture)
+    return draw_bond_energies(drawn, kind)
+
+
+def _bond_table(
+    pipeline: RowPipeline, level: str, head: str, noise: str | None, chunk: pd.DataFrame
+) -> pd.DataFrame:
+    # Torch is imported here, so that a process that only hands out the pieces stays small.
+    from qmolprop.features.graph_rows import distinct_bond_rows
+    from qmolprop.pretrained.bonds.model import shipped_bond_model
+    from qmolprop.pretrained.heads import Head
+
+    rows = pipeline(chunk)
+    model, chosen_head = shipped_bond_model(level), Head.named(head, noise)
+    estimates = model.estimate(distinct_bond_rows(rows.molecules), chosen_head)
+    bde, bdfe = (estimates[target].take(rows.bond_numbers) for target in ("bde", "bdfe"))
+    found = bde.columns("bde") | bdfe.columns("bdfe")
+    shown = ("bde_pred", "bdfe_pred", "bde_lower", "bde_upper", "bdfe_lower", "bdfe_upper")
+    results = {name: found[name] for name in shown} | {"in_domain": bde.in_domain}
+    return bond_results(pipeline, rows, results)

@@ -17,17 +17,19 @@ from qmolprop.evaluation import kernel_checks
 from qmolprop.evaluation.crossval import Entry, cross_validate, make_folds
 from qmolprop.evaluation.metrics import mae_by, summarise
 from qmolprop.features.featurizer import Featurizer
-from qmolprop.models.catalog import Recipe, check_settings
-from qmolprop.models.classical.support_vector import QSVR
-from qmolprop.models.meta.wrappers import learns_together
+from qmolprop.files import check_outputs
+from qmolprop.models.base import learns_together
+from qmolprop.models.catalog import Recipe, check_recipes
+from qmolprop.models.quantum.qsvr import QSVR
 from qmolprop.reports import figures
-from qmolprop.reports.report import Report
+from qmolprop.reports.report import PAGE, SETTINGS, Report
 from qmolprop.reports.verdicts import add_verdicts, control_pairs, fold_maes
-from qmolprop.tables.writing import beside
+from qmolprop.storage.cache import CHECKPOINTS
+from qmolprop.tables.writing import join_results
 from qmolprop.workflows.tasks import Task
-from qmolprop.workflows.train import CHECKPOINTS
 
 STRONG_BASELINE = "gbm"
+_FILES = ("metrics.csv", "predictions.csv", "verdicts.csv", PAGE, SETTINGS)
 
 
 class Outcome(NamedTuple):
@@ -53,16 +55,16 @@ def compare(
     """
     if not recipes:
         raise InputError("Name at least one model.")
-    check_settings(list(recipes))
+    check_recipes(list(recipes))
     task.check_unseen(recipes)
     folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    check_outputs([folder / name for name in _FILES], [task.path])
     labelled, pairs = _with_controls(recipes, controls, task.of_bonds)
     features = cache(lambda names: Featurizer(names, task.descriptors).transform_all(task.table))
     fold_of_row, groups = _folds(task, split, n_folds, seed), molecule_groups(task.table)
     report = Report(f"Comparison on {task.name}")
     report.text(_protocol(task, split, fold_of_row, groups))
-    if task.of_bonds and any(recipe.knows_bond_table for recipe in recipes):
+    if task.of_bonds and any(recipe.estimator().starts_from_encoder for recipe in recipes):
         report.text(
             "A model here starts from the shipped bond model. If these values come from the public "
             "bond table or the other sets on its model card, it has seen them, and is flattered."
@@ -78,7 +80,7 @@ def compare(
     metrics, predictions, verdicts = [], [], []
     for target, found in zip(task.targets, per_target, strict=True):
         identity = task.table.filter(["smiles", "bond_index", "bond_type", *task.descriptors])
-        found = beside(
+        found = join_results(
             identity.iloc[found["row"]], found.assign(target=target), results_first=True
         ).reset_index(drop=True)
         metrics.append(summarise(found).assign(target=target))
@@ -97,6 +99,8 @@ def compare(
 
     report.heading("Data")
     report.table(task.curation)
+    if task.readings:
+        report.table(pd.DataFrame({"molecule": task.readings}), "Names and changed forms.")
     for name, tables in (
         ("metrics", metrics),
         ("predictions", predictions),

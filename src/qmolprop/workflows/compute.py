@@ -1,6 +1,6 @@
 """`qmolprop compute`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,19 +9,18 @@ import pandas as pd
 
 from qmolprop import progress
 from qmolprop.abinitio import species
-from qmolprop.abinitio.engines import HARTREE_KCAL_MOL
-from qmolprop.abinitio.species import MAX_HEAVY_ATOMS, Level
+from qmolprop.abinitio.species import MAX_HEAVY_ATOMS, Level, Species
 from qmolprop.datasets.downloads import cache_dir
+from qmolprop.files import check_outputs
 from qmolprop.parallel import run_jobs
-from qmolprop.tables import columns
+from qmolprop.tables.sources import Molecules, as_source
 from qmolprop.tables.streaming import check_no_errors
-from qmolprop.workflows.bond_lists import list_bonds
-
-_SPECIES = ["molecule", "fragment1", "fragment2"]
+from qmolprop.units import HARTREE_KCAL_MOL
+from qmolprop.workflows.bond_lists import bond_pipeline, bond_results
 
 
 def compute_bde(
-    smiles: str | Iterable[str] | pd.DataFrame,
+    smiles: Molecules,
     *,
     method: str = "dft",
     functional: str = Level.functional,
@@ -41,42 +40,45 @@ def compute_bde(
     level = Level(method.lower(), functional.lower(), basis.lower())
     level.check()
     folder = Path(cache).resolve() if cache else cache_dir() / "species"
-    listed = list_bonds(columns.as_table(smiles), smiles_column)
-    bonds, limit = listed.table, MAX_HEAVY_ATOMS[level.method]
-    too_large = np.array([*(mol.GetNumHeavyAtoms() > limit for mol in listed.mols), False])
-    reason = f"{level.method} takes up to {limit} heavy atoms"
-    errors = np.where(too_large[listed.molecule], reason, bonds["error"]).astype(object)
-
+    check_outputs([folder / "species"])
+    source = as_source(smiles)
+    pipeline = bond_pipeline(source, smiles_column)
+    rows, limit = pipeline(source.whole()), MAX_HEAVY_ATOMS[level.method]
+    reactions = {}  # line -> the parent and its radicals
+    for line, row in enumerate(rows.lines):
+        if row.molecule and row.molecule.mol.GetNumHeavyAtoms() > limit:
+            row.error = f"{level.method} takes up to {limit} heavy atoms"
+        elif row.molecule and row.bond:
+            written = row.molecule.smiles, *row.molecule.bonds.radicals(row.bond)
+            reactions[line] = [species.canonical(name) for name in written]
     if strict:
-        check_no_errors(bonds.assign(error=errors))
-    wanted = np.flatnonzero(errors == "")
-    reactions = [list(map(species.canonical, row)) for row in bonds[_SPECIES].to_numpy()[wanted]]
-    records = _records({name for names in reactions for name in names}, level, folder, announce)
-    energies = np.full(len(bonds), np.nan)
-    for row, names in zip(wanted, reactions, strict=True):
-        parts = [records[name] for name in names]
-        failed = {p["smiles"]: f"{p['smiles']}: {p['error']}" for p in parts if p["error"]}
-        errors[row] = "; ".join(failed.values())
-        if not failed:
-            parent, *radicals = (part["energy"] + part["thermal"] for part in parts)
-            energies[row] = (sum(radicals) - parent) * HARTREE_KCAL_MOL
+        check_no_errors(bond_results(pipeline, rows, {}))
+    found = _compute_all(
+        {name for names in reactions.values() for name in names}, level, folder, announce
+    )
+    energies = np.full(len(rows.lines), np.nan)
+    for line, names in reactions.items():
+        failures = [
+            f"{name}: {found[name].error}" for name in dict.fromkeys(names) if found[name].error
+        ]
+        rows.lines[line].error = "; ".join(failures)
+        if not failures:
+            parent, *radicals = (found[name].enthalpy for name in names)
+            energies[line] = (sum(radicals) - parent) * HARTREE_KCAL_MOL
+    table = bond_results(pipeline, rows, {"bde": energies, "level": str(level)})
     if strict:
-        check_no_errors(bonds.assign(error=errors))
-    return listed.with_results({"bde": energies, "level": str(level), "error": errors})
+        check_no_errors(table)
+    return table
 
 
-def _records(
+def _compute_all(
     names: set[str], level: Level, folder: Path, announce: Callable[[int, float], None] | None
-) -> dict[str, dict]:
-    costs = {
-        name: species.estimated_seconds(name, level)
-        for name in sorted(names)
-        if not species.cache_path(name, level, folder).exists()
-    }
+) -> dict[str, Species]:
+    found = {name: done for name in names if (done := species.cached_species(name, level, folder))}
+    costs = {name: species.estimated_seconds(name, level) for name in sorted(names - set(found))}
     if announce:
         announce(len(costs), sum(costs.values()))
     order = sorted(costs, key=costs.__getitem__, reverse=True)  # no long job is left for last
-    jobs = (partial(species.species_record, name, level, folder) for name in order)
-    done = progress.track(run_jobs(jobs, batch_size=1), f"Species at {level}", len(order))
-    found = dict(zip(order, done, strict=True))
-    return {name: found.get(name) or species.species_record(name, level, folder) for name in names}
+    jobs = (partial(species.compute_species, name, level, folder) for name in order)
+    computed = progress.track(run_jobs(jobs, batch_size=1), f"Species at {level}", len(order))
+    return found | dict(zip(order, computed, strict=True))

@@ -1,17 +1,15 @@
-"""`qmolprop predict`."""
+"""`qmolprop predict --model-path`."""
 
 from pathlib import Path
 
-from qmolprop import storage
 from qmolprop.errors import InputError
 from qmolprop.models.predictor import Predictor
-
-CHUNK_ROWS = 500
+from qmolprop.storage.folders import load
 
 
 def load_predictor(path: Path) -> Predictor:
     """Return the model that `qmolprop train` wrote."""
-    predictor = storage.load(path)
+    predictor = load(path)
     if not isinstance(predictor, Predictor):
         raise InputError(
             f"{path} holds a {type(predictor).__name__} with no featuriser. "

@@ -1,43 +1,40 @@
 """`qmolprop predict` with the shipped model."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from rdkit import Chem
 
 from qmolprop.chem.amines import conjugate_acid, nitrogen_kind
-from qmolprop.chem.names import resolve
-from qmolprop.chem.standardise import standardise
-from qmolprop.errors import InputError
-from qmolprop.tables import columns
-from qmolprop.tables.columns import ROOM_TEMPERATURE_K, TEMPERATURE
-from qmolprop.tables.rows import check_no_other_temperature, temperatures
-from qmolprop.tables.streaming import map_table
-from qmolprop.tables.writing import beside, interval_columns
+from qmolprop.chem.standardise import NEUTRAL_PARENT
+from qmolprop.tables.conditions import TEMPERATURE
+from qmolprop.tables.pipeline import RowPipeline
+from qmolprop.tables.rows import Rows
+from qmolprop.tables.sources import Molecules, TableSource, as_source
+from qmolprop.tables.streaming import TableJob
+from qmolprop.tables.writing import join_results
+from qmolprop.uncertainty.estimates import Estimate, estimate_columns
 
 if TYPE_CHECKING:
-    from qmolprop.pretrained.properties.predictor import Reading
+    from qmolprop.pretrained.properties.embedding import MoleculeEmbedding
 
-CHUNK_ROWS = 250
+_TEMPERATURE = replace(TEMPERATURE, highest=1000)
 _NO_BASE = "no pKa: no nitrogen can take a proton"
 
 
 class Prediction(NamedTuple):
-    """The result columns, and for further work, each row's molecule (or -1) in `reading`."""
+    """The result columns, and for further work, what the networks made of `rows.molecules`."""
 
-    results: pd.DataFrame
-    mols: list[Chem.Mol]
-    molecule: np.ndarray
-    reading: "Reading | None"
+    results: dict[str, Any]
+    embedding: "MoleculeEmbedding | None"
 
 
 def predict_properties(
-    smiles: str | Iterable[str] | pd.DataFrame,
+    smiles: Molecules,
     *,
-    temperature_K: float | None = None,
+    temperature_K: float | str | None = None,
     head: str = "default",
     noise: str | None = None,
     smiles_column: str | None = None,
@@ -46,104 +43,83 @@ def predict_properties(
     """Return pKa, viscosity, vapour pressure, boiling and melting point, with 90% intervals.
 
     Molecules are SMILES, names, CAS numbers or trade abbreviations. Every row comes back, in order,
-    with values or the reason in `error`. A table's `temperature_K` column overrides the argument
-    (298.15 by default), and its other columns are passed through. `head="quantum"` reads the same
-    embedding with quantum heads, under the `noise` of a named device. Long inputs use `n_jobs`
-    processes: by default one a core, up to four.
+    with values or the reason in `error`. A table's temperature column overrides the argument
+    (298.15 by default; "40C" is read too), and its other columns are passed through.
+    `head="quantum"` reads the same embedding with quantum heads, under the `noise` of a named
+    device. Long inputs use `n_jobs` processes: by default one a core, up to four.
     """
-    work = partial(
-        property_table,
-        smiles_column=smiles_column,
-        temperature_K=temperature_K,
-        head=head,
-        noise=noise,
-    )
-    return pd.concat(map_table(work, columns.as_table(smiles), CHUNK_ROWS, n_jobs))
+    job = property_job(as_source(smiles), smiles_column, temperature_K, head=head, noise=noise)
+    return pd.concat(job.results(n_jobs))
 
 
-def property_table(
-    given: pd.DataFrame,
-    *,
+def property_job(
+    source: TableSource,
     smiles_column: str | None,
-    temperature_K: float | None,
+    temperature_K: float | str | None,
+    *,
     head: str,
     noise: str | None,
-) -> pd.DataFrame:
-    """Return one piece of the input with its predictions."""
-    if temperature_K is None:
-        check_no_other_temperature(given)
-        temperature_K = ROOM_TEMPERATURE_K
-    results = predict_rows(given, smiles_column, temperature_K, head, noise).results
-    if (own := columns.find_column(given, TEMPERATURE)) is not None:
-        is_blank = columns.to_numbers(given[own].reset_index(drop=True))[0].isna()
-        remark = f"no temperature given: {temperature_K:g} K taken"
-        results["note"] = _joined(results["note"], np.where(is_blank, remark, ""))
-        results.loc[results["error"] != "", "note"] = ""
-        results = results.drop(columns=TEMPERATURE)
-    return beside(given, results)
+) -> TableJob:
+    """Return the work of `predict_properties`, to be done piece by piece."""
+    temperature_K = TEMPERATURE.default if temperature_K is None else temperature_K
+    pipeline = property_pipeline(source, smiles_column, temperature_K)
+    return TableJob(partial(_property_table, pipeline, head, noise), source, "%.6g")
+
+
+def property_pipeline(
+    source: TableSource, smiles_column: str | None, temperature_K: float | str
+) -> RowPipeline:
+    """Return the pipeline of the shipped model. Rows that give no temperature get this one."""
+    fallbacks = {TEMPERATURE.name: _TEMPERATURE.read_option(temperature_K)}
+    return RowPipeline(
+        source, smiles_column, NEUTRAL_PARENT, conditions=[_TEMPERATURE], fallbacks=fallbacks
+    )
 
 
 def predict_rows(
-    given: pd.DataFrame,
-    smiles_column: str | None,
-    temperature_K: float,
-    head: str = "default",
-    noise: str | None = None,
+    pipeline: RowPipeline, rows: Rows, head: str = "default", noise: str | None = None
 ) -> Prediction:
-    """Standardise and predict. The results are numbered from 0."""
-    from qmolprop.pretrained.properties import predictor as model  # torch: workers only
+    """Run the shipped model on a piece that the pipeline has prepared."""
+    # Torch is imported here, so that a process that only hands out the pieces stays small.
+    from qmolprop.pretrained.heads import Head
+    from qmolprop.pretrained.properties.embedding import PropertyInputs
+    from qmolprop.pretrained.properties.predictor import Queries, phases, shipped_property_predictor
 
-    predictor = model.shipped_property_predictor(head, noise)
-    table = given.reset_index(drop=True)
-    kelvin, problems = temperatures(table, temperature_K)
-    found: dict[str, tuple[int, Chem.Mol]] = {}
-    lines = []
-    cells = table[columns.smiles_column(table, smiles_column)].tolist()
-    for cell, problem in zip(cells, problems, strict=True):
-        try:
-            text, name = resolve(cell)
-            smiles, mol = standardise(text)
-            if problem:
-                raise InputError(problem)
-            number, _ = found.setdefault(smiles, (len(found), mol))
-            lines.append((number, smiles, _how_taken(str(text), name), ""))
-        except InputError as error:
-            lines.append((-1, "", "", str(error)))
-    rows = pd.DataFrame(lines, columns=["molecule", "predicted_smiles", "note", "error"])
-    molecule, mols = rows["molecule"].to_numpy(np.int64), [mol for _, mol in found.values()]
-
-    good, shape = molecule >= 0, (len(rows), len(columns.PROPERTIES))
-    values, half_widths = np.full(shape, np.nan), np.full(shape, np.nan)
-    in_domain, reading, sites = np.zeros(shape, dtype=bool), None, []
+    model, chosen_head = shipped_property_predictor(), Head.named(head, noise)
+    usable, kelvin = rows.is_usable, rows.numbers[TEMPERATURE.name]
+    mols = [molecule.mol for molecule in rows.molecules]
+    embedding, estimates = None, {p.name: Estimate.empty() for p in model.properties}
+    nitrogens, acids = [""] * (len(mols) + 1), [""] * (len(mols) + 1)  # the last is for errors
     if mols:
-        reading = predictor.read(model.Molecules.of(mols))
-        estimates = predictor.estimate(reading, molecule[good], kelvin[good])
-        values[good], half_widths[good], in_domain[good] = estimates
-        sites = [_site(mol, atom) for mol, atom in zip(mols, reading.site.tolist(), strict=True)]
-    results = {"predicted_smiles": rows["predicted_smiles"], TEMPERATURE: kelvin}
-    results |= interval_columns(columns.PROPERTIES, values, half_widths, in_domain)
-    nitrogen, acid = np.array([*sites, ("", "")], dtype=object)[molecule].T
-    phase = np.where(good, model.phases(values, kelvin), "")
-    notes = _joined(
-        rows["note"],
-        np.where(good & (nitrogen == ""), _NO_BASE, ""),
-        [f"probably {p} at this temperature" * (p in ("gas", "solid")) for p in phase],
-    )
-    results |= {"pka_nitrogen": nitrogen, "conjugate_acid": acid, "phase": phase, "note": notes}
-    return Prediction(pd.DataFrame(results | {"error": rows["error"]}), mols, molecule, reading)
+        embedding = model.embed(PropertyInputs.of(mols))
+        queries = Queries(embedding, rows.molecule_numbers[usable], kelvin[usable])
+        estimates = model.estimate(queries, chosen_head)
+        for number, atom in enumerate(embedding.most_basic_atom.tolist()):
+            if atom >= 0:
+                nitrogens[number] = f"{nitrogen_kind(mols[number], atom)}, atom {atom}"
+                acids[number] = conjugate_acid(mols[number], atom)
+    estimates = {name: estimate.spread(usable) for name, estimate in estimates.items()}
+    phase = np.where(usable, phases({n: e.values for n, e in estimates.items()}, kelvin), "")
+    nitrogen = [nitrogens[number] for number in rows.molecule_numbers]
+    results = {
+        "predicted_smiles": [row.molecule.smiles if row.molecule else "" for row in rows.lines],
+        **pipeline.condition_values(rows),
+        **estimate_columns(estimates),
+        "pka_nitrogen": nitrogen,
+        "conjugate_acid": [acids[number] for number in rows.molecule_numbers],
+        "phase": phase,
+        "note": rows.notes(
+            ["" if name else _NO_BASE for name in nitrogen],
+            [f"probably {p} at this temperature" if p != "liquid" else "" for p in phase],
+            with_names=True,
+        ),
+        "error": rows.errors,
+    }
+    return Prediction(results, embedding)
 
 
-def _how_taken(text: str, name: str) -> str:
-    has_charges = "." in text or ("[" in text and text.count("+") != text.count("-]"))
-    notes = [f"taken as {name}" * bool(name), "predicted as the neutral parent" * has_charges]
-    return "; ".join(filter(None, notes))
-
-
-def _site(mol: Chem.Mol, atom: int) -> tuple[str, str]:
-    if atom < 0:
-        return "", ""
-    return f"{nitrogen_kind(mol, atom)}, atom {atom}", conjugate_acid(mol, atom)
-
-
-def _joined(*notes: Iterable[str]) -> list[str]:
-    return ["; ".join(filter(None, parts)) for parts in zip(*notes, strict=True)]
+def _property_table(
+    pipeline: RowPipeline, head: str, noise: str | None, chunk: pd.DataFrame
+) -> pd.DataFrame:
+    prediction = predict_rows(pipeline, pipeline(chunk), head, noise)
+    return join_results(chunk, pd.DataFrame(prediction.results))

@@ -1,6 +1,5 @@
 """`qmolprop suggest`."""
 
-from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -10,18 +9,19 @@ from rdkit import Chem
 
 from qmolprop.chem.molecules import parse
 from qmolprop.errors import InputError, check_choice
-from qmolprop.tables import columns
-from qmolprop.tables.streaming import check_no_errors, map_table
+from qmolprop.tables.pipeline import RowPipeline
+from qmolprop.tables.sources import Molecules, TableInMemory, TableSource, as_source
+from qmolprop.tables.streaming import check_no_errors, map_chunks
 from qmolprop.uncertainty.acquisition import STRATEGIES, choose
-from qmolprop.workflows.bde import CHUNK_ROWS
-from qmolprop.workflows.bond_lists import list_bonds
+from qmolprop.uncertainty.estimates import Estimate
+from qmolprop.workflows.bond_lists import bond_pipeline, bond_results
 
 MAX_POOL = 200_000
 MAX_SUGGESTIONS = 10_000
 
 
 def suggest(
-    pool: str | Iterable[str] | pd.DataFrame,
+    pool: Molecules | TableSource,
     n: int = 20,
     *,
     strategy: str = "both",
@@ -39,9 +39,9 @@ def suggest(
     the result's `attrs["unusable"]`.
     """
     check_choice("strategy", strategy, STRATEGIES)
-    given = columns.as_table(pool)
-    if len(given) > MAX_POOL or not 1 <= n <= MAX_SUGGESTIONS:
-        raise InputError(f"The limits are {MAX_POOL:,} rows and {MAX_SUGGESTIONS:,} suggestions.")
+    if not 1 <= n <= MAX_SUGGESTIONS:
+        raise InputError(f"Ask for 1 to {MAX_SUGGESTIONS:,} suggestions.")
+    given = as_source(pool).whole(MAX_POOL, "A pool")
     table, points = _assessed(given, smiles_column, level, n_jobs)
     if strict:
         check_no_errors(table)
@@ -64,27 +64,36 @@ def suggest(
 def _assessed(
     given: pd.DataFrame, smiles_column: str | None, level: str, n_jobs: int | None
 ) -> tuple[pd.DataFrame, NDArray]:
-    work = partial(_assess, smiles_column=smiles_column, level=level)
-    tables, points = zip(*map_table(work, given, CHUNK_ROWS, n_jobs), strict=True)
+    source = TableInMemory(given)
+    work = partial(_assess, bond_pipeline(source, smiles_column), level)
+    tables, points = zip(*map_chunks(work, source, n_jobs), strict=True)
     return pd.concat(tables), np.vstack(points)
 
 
-def _assess(given: pd.DataFrame, smiles_column: str | None, level: str) -> tuple:
+def _assess(pipeline: RowPipeline, level: str, chunk: pd.DataFrame) -> tuple[pd.DataFrame, NDArray]:
     """Return the bonds with their predictions, and their embedding's leading components."""
-    from qmolprop.pretrained.bonds.levels import shipped_level
-    from qmolprop.pretrained.bonds.predictor import shipped_bond_predictor
+    from qmolprop.features.graph_rows import distinct_bond_rows
+    from qmolprop.pretrained.bonds.model import shipped_bond_model
+    from qmolprop.pretrained.bonds.readout import N_COMPONENTS
 
-    model, predictor = shipped_bond_predictor(), shipped_level(level)
-    bonds, whitening = list_bonds(given, smiles_column), model.network_.whitening.numpy()
-    # The last place holds what a row with an error gets.
-    values = np.full((len(bonds.distinct) + 1, 2), np.nan)
-    points = np.zeros((len(values), whitening.shape[1]), dtype=np.float32)
-    if bonds.distinct:
-        energies, half_widths, _, embedding = predictor.estimate(*bonds.graph_rows())
-        values[:-1] = np.column_stack([energies[:, 0], half_widths[:, 0]])
-        points[:-1] = embedding @ whitening
-    parents = [*(Chem.MolToSmiles(parse(Chem.MolToSmiles(mol))) for mol in bonds.mols), ""]
-    parts = zip(bonds.molecule, bonds.table["fragment1"], bonds.table["fragment2"], strict=True)
-    results = dict(zip(("bde_pred", "uncertainty"), values[bonds.place].T, strict=True))
-    reactions = [f"{parents[molecule]}>>{first}.{second}" for molecule, first, second in parts]
-    return bonds.with_results(results | {"reaction": reactions}), points[bonds.place]
+    rows, model = pipeline(chunk), shipped_bond_model(level)
+    estimate, points = Estimate.empty(), np.zeros((len(rows.lines), N_COMPONENTS), np.float32)
+    if rows.molecules:
+        embedding = model.encoder.embed(distinct_bond_rows(rows.molecules))
+        estimate = model.estimate_embedded(embedding)["bde"]
+        points = model.readout.components(embedding)[rows.bond_numbers]
+    estimate = estimate.take(rows.bond_numbers)
+    parents = {m: Chem.MolToSmiles(parse(Chem.MolToSmiles(m.mol))) for m in rows.molecules}
+    reactions = [
+        f"{parents[row.molecule]}>>{'.'.join(row.molecule.bonds.radicals(row.bond))}"
+        if row.molecule and row.bond
+        else ""
+        for row in rows.lines
+    ]
+    results = {
+        "bde_pred": estimate.values,
+        "uncertainty": estimate.half_widths,
+        "in_domain": estimate.in_domain,
+        "reaction": reactions,
+    }
+    return bond_results(pipeline, rows, results), points

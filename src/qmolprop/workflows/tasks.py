@@ -8,15 +8,19 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from qmolprop import progress
+from qmolprop.chem.standardise import AS_NUMBERED, WHOLE_COMPOUND, standardise
 from qmolprop.datasets.curation import Curated
 from qmolprop.datasets.registry import DATASETS, load_dataset
 from qmolprop.errors import InputError
 from qmolprop.models.catalog import Recipe
 from qmolprop.tables import columns
-from qmolprop.tables.columns import TEMPERATURE
-from qmolprop.tables.reading import read_table
-from qmolprop.tables.rows import check_rows
+from qmolprop.tables.conditions import CONDITIONS, Condition
+from qmolprop.tables.numbers import as_text, to_numbers
+from qmolprop.tables.pipeline import RowPipeline
+from qmolprop.tables.sources import TableFile, TableInMemory
 
+_ROWS_PER_PASS = 5000  # RDKit molecules are large, so not all are held at once
 _MAX_LISTED_ROWS = 200
 _RESERVED = ("smiles", "bond_index", "bond_type", "error", "skeleton", "given_fold", "taken_as")
 
@@ -30,25 +34,32 @@ class Task:
     targets: tuple[str, ...]
     descriptors: tuple[str, ...]
     curation: pd.DataFrame
+    path: Path | None = None
+    readings: tuple[str, ...] = ()  # what each name or changed form was taken for
 
     @property
     def of_bonds(self) -> bool:
         return "bond_index" in self.table
 
     @property
-    def fixed_temperature_K(self) -> float | None:
-        """The temperature of all rows, if the table gives one and it is no descriptor."""
-        if TEMPERATURE in self.descriptors + self.targets or TEMPERATURE not in self.table:
-            return None
-        return (
-            float(self.table[TEMPERATURE].iloc[0])
-            if self.table[TEMPERATURE].nunique() == 1
-            else None
-        )
+    def standardisation(self) -> str:
+        """The rule that the table's molecules follow."""
+        return AS_NUMBERED if self.of_bonds else WHOLE_COMPOUND
+
+    @property
+    def fixed_conditions(self) -> dict[str, float]:
+        """The conditions that all rows share, and that are no descriptors."""
+        return {
+            name: float(self.table[name].iloc[0])
+            for name in CONDITIONS
+            if name in self.table
+            and name not in self.descriptors + self.targets
+            and self.table[name].nunique() == 1
+        }
 
     def check_unseen(self, recipes: Sequence[Recipe]) -> None:
         """Raise `InputError` if a recipe would be scored on labels that it starts out knowing."""
-        if self.name == "bde" and any(recipe.knows_bond_table for recipe in recipes):
+        if self.name == "bde" and any(r.estimator().starts_from_encoder for r in recipes):
             raise InputError(
                 "That starts from the shipped bond model, which was trained on this data set, so "
                 "no error measured on it would be honest. Use bondnet from scratch."
@@ -72,28 +83,25 @@ class Task:
 def dataset_task(
     name: str, targets: Sequence[str] = (), descriptors: Sequence[str] | None = None
 ) -> Task:
-    """Return a public data set's task."""
+    """Return a public data set's task. `descriptors` are as in `table_task`."""
     curated = load_dataset(name)
-    table = curated.table
-
-    def numeric(column: str) -> str:
-        return columns.require_column(table.select_dtypes("number"), column)
-
-    chosen = (
-        _varying_temperature(table) if descriptors is None else tuple(map(numeric, descriptors))
+    table, numeric = curated.table, curated.table.select_dtypes("number")
+    if "bond_index" not in table:
+        charged = table["smiles"][table["smiles"].str.contains("+", regex=False)].unique()
+        standard = {smiles: standardise(smiles, WHOLE_COMPOUND).smiles for smiles in charged}
+        table = table.assign(smiles=[standard.get(smiles, smiles) for smiles in table["smiles"]])
+    wanted, named = (
+        tuple(columns.require_column(numeric, n) for n in columns.split_names(numeric, names))
+        for names in (targets or [DATASETS[name].target], descriptors or ())
     )
-    return Task(
-        name,
-        table,
-        tuple(map(numeric, targets or [DATASETS[name].target])),
-        chosen,
-        curated.summary(),
-    )
+    is_none = descriptors is not None and not descriptors
+    inputs = () if is_none else _with_varying_conditions(table.drop(columns=list(wanted)), named)
+    return Task(name, table, wanted, inputs, curated.summary())
 
 
 def table_task(
     source: str | Path | pd.DataFrame,
-    targets: Sequence[str],
+    targets: str | Sequence[str],
     descriptors: Sequence[str] | None = None,
     *,
     smiles_column: str | None = None,
@@ -103,63 +111,106 @@ def table_task(
 ) -> Task:
     """Return the task of a user's file or table, or raise `InputError` listing its unusable rows.
 
-    With no `descriptors` given, a `temperature_K` column that varies is one. The `baseline`
-    column, for delta learning, becomes the last descriptor.
+    A temperature that varies is an input beside any `descriptors`, unless those are an empty list.
+    The `baseline` column, for delta learning, becomes the last descriptor.
     """
-    in_memory = isinstance(source, pd.DataFrame)
-    given = (
-        source.reset_index(drop=True)
-        if isinstance(source, pd.DataFrame)
-        else read_table(source, smiles_column)
-    )
-    targets = [targets] if isinstance(targets, str) else targets
-    if not targets:
+    if isinstance(source, pd.DataFrame):
+        path, given = None, source.reset_index(drop=True)
+    else:
+        path, given = Path(source), TableFile(source, smiles_column).whole()
+    wanted = _named_columns(given, [targets] if isinstance(targets, str) else targets)
+    if not wanted:
         raise InputError(
             f"Name the --target-columns. The columns are: {', '.join(map(str, given))}."
         )
-    for name in (*targets, *(descriptors or ())):
-        columns.require_column(given, name)
-    targets = tuple(dict.fromkeys(targets))
-    named = descriptors is not None
-    if descriptors is None:
-        found = columns.find_column(given, TEMPERATURE)
-        is_input = found and not any(map(columns.is_temperature, targets))
-        descriptors = [TEMPERATURE] if is_input and (given[found].fillna("") != "").any() else []
-    descriptors = tuple(TEMPERATURE if columns.is_temperature(d) else d for d in descriptors)
     last = () if baseline is None else (baseline,)
-    descriptors = tuple(name for name in descriptors if name not in last)
-    used = [columns.plain_name(name) for name in (*targets, *descriptors, *last)]
+    named = tuple(_own_name(n) for n in _named_columns(given, descriptors or ()) if n not in last)
+    _check_names_differ((*wanted, *named, *last))
+    plain = [name for name in (*named, *last) if name not in CONDITIONS]
+    is_none = descriptors is not None and not descriptors
+    pipeline = RowPipeline(
+        TableInMemory(given),
+        smiles_column,
+        AS_NUMBERED if (of_bonds := columns.find_column(given, "bond_index")) else WHOLE_COMPOUND,
+        conditions=[] if is_none else _conditions_in(given, besides=[*wanted, *plain]),
+        descriptors=plain,
+        targets=wanted,
+        bonds="given" if of_bonds else None,
+    )
+    rows, readings = _prepare(pipeline, given)
+    if folds_column is not None:
+        rows["given_fold"] = _fold_labels(given[columns.require_column(given, folds_column)])
+        rows.loc[rows["given_fold"].isna(), "error"] = f"{folds_column} is missing"
+    problems = rows["error"][rows["error"] != ""]
+    if len(problems) and not skip_invalid:
+        raise InputError(_listing(problems, "line" if path else "row"))
+    curated = Curated(rows.drop(columns="error"))
+    curated.drop(rows["error"] != "", "unusable")
+    curated.drop(curated.table[list(wanted)].isna().all(axis=1), "no target value")
+    for target in wanted:
+        if curated.table[target].isna().all():
+            raise InputError(f"No usable row has a value for {target}.")
+    inputs = _with_varying_conditions(curated.table.drop(columns=list(wanted)), named)
+    name = path.name if path else "table"
+    return Task(name, curated.table, wanted, inputs + last, curated.summary(), path, readings)
+
+
+def _named_columns(table: pd.DataFrame, values: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(columns.split_names(table, values)))
+    for name in names:
+        columns.require_column(table, name)
+    return names
+
+
+def _own_name(heading: str) -> str:
+    """Return a condition's name in the spelling that models store, and any other as it is."""
+    return next((c.name for c in CONDITIONS.values() if c.is_own_heading(heading)), heading)
+
+
+def _check_names_differ(names: Sequence[str]) -> None:
+    used = [columns.plain_name(name) for name in names]
     if len(set(used)) < len(used) or set(used) & set(map(columns.plain_name, _RESERVED)):
         raise InputError(
             "Targets and descriptors must all differ, "
             f"and none may be called {', '.join(_RESERVED)}."
         )
 
-    of_bonds = columns.find_column(given, "bond_index") is not None
-    rows = check_rows(given, smiles_column, descriptors + last, targets=targets, bond_task=of_bonds)
-    if folds_column is not None:
-        rows["given_fold"] = _fold_labels(given[columns.require_column(given, folds_column)])
-        rows.loc[rows["given_fold"].isna(), "error"] = f"{folds_column} is missing"
-    problems = rows["error"][rows["error"] != ""]
-    if len(problems) and not skip_invalid:
-        raise InputError(_listing(problems, "row" if in_memory else "line"))
-    curated = Curated(rows.drop(columns="error"))
-    curated.drop(rows["error"] != "", "unusable")
-    curated.drop(curated.table[list(targets)].isna().all(axis=1), "no target value")
-    for target in targets:
-        if curated.table[target].isna().all():
-            raise InputError(f"No usable row has a value for {target}.")
-    name = "table" if in_memory else Path(str(source)).name
-    inputs = descriptors if named or not descriptors else _varying_temperature(curated.table)
-    return Task(name, curated.table, targets, inputs + last, curated.summary())
+
+def _conditions_in(table: pd.DataFrame, besides: Sequence[str]) -> list[Condition]:
+    """Return the conditions that have values in any other column than these."""
+    taken = set(map(columns.plain_name, besides))
+    return [
+        condition
+        for condition in CONDITIONS.values()
+        if columns.plain_name(condition.name) not in taken
+        and any(
+            columns.plain_name(heading) not in taken
+            and condition.is_meant_by(heading)
+            and (as_text(cells) != "").any()
+            for heading, cells in table.items()
+        )
+    ]
 
 
-def _varying_temperature(table: pd.DataFrame) -> tuple[str, ...]:
-    return (TEMPERATURE,) if TEMPERATURE in table and table[TEMPERATURE].nunique() > 1 else ()
+def _prepare(pipeline: RowPipeline, given: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Return the checked rows with their `error`, and how any molecule was read."""
+    parts, readings = [], {}
+    chunks = list(TableInMemory(given).chunks(_ROWS_PER_PASS))
+    for rows in map(pipeline, progress.track(chunks, "Checking rows")):
+        parts.append(rows.table(pipeline.reads_bond_index).assign(error=rows.errors))
+        for row in rows.lines:
+            if row.molecule and (remark := row.name or "; ".join(filter(None, row.molecule_notes))):
+                readings[row.cell] = f"{row.cell} is {row.molecule.smiles}: {remark}"
+    return pd.concat(parts).set_axis(given.index), tuple(readings.values())
+
+
+def _with_varying_conditions(table: pd.DataFrame, named: tuple[str, ...]) -> tuple[str, ...]:
+    varying = [name for name in CONDITIONS if name in table and table[name].nunique() > 1]
+    return tuple(dict.fromkeys((*named, *varying)))
 
 
 def _fold_labels(column: pd.Series) -> pd.Series:
-    numbers, unreadable = columns.to_numbers(column)
+    numbers, unreadable = to_numbers(column)
     if (unreadable == "").all():
         return numbers.convert_dtypes()
     is_label = numbers.notna() | (unreadable != "")

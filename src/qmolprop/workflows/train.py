@@ -6,18 +6,17 @@ from pathlib import Path
 import numpy as np
 from sklearn.base import clone
 
-from qmolprop import storage
 from qmolprop.datasets.splits import molecule_groups
 from qmolprop.features.featurizer import Featurizer
 from qmolprop.features.graph_rows import graph_rows
-from qmolprop.models.catalog import Recipe, check_settings
+from qmolprop.models.base import learns_together
+from qmolprop.models.catalog import Recipe, check_recipes
 from qmolprop.models.meta.conformal import Conformal
-from qmolprop.models.meta.wrappers import learns_together
-from qmolprop.models.predictor import Predictor, domain_columns, with_columns
+from qmolprop.models.predictor import Predictor
+from qmolprop.storage.cache import CHECKPOINTS
+from qmolprop.storage.folders import check_vacant, save
 from qmolprop.uncertainty.domain import Domain
 from qmolprop.workflows.tasks import Task
-
-CHECKPOINTS = ".checkpoints"
 
 
 def train(task: Task, recipe: Recipe, folder: str | Path, *, overwrite: bool = False) -> Predictor:
@@ -26,30 +25,34 @@ def train(task: Task, recipe: Recipe, folder: str | Path, *, overwrite: bool = F
     Networks leave checkpoints there while they train, so the same call resumes an interrupted one.
     """
     folder = Path(folder)
-    storage.check_vacant(folder, overwrite)
-    check_settings([recipe])
+    check_vacant(folder, overwrite)
+    check_recipes([recipe])
     task.check_unseen([recipe])
-    folder.mkdir(parents=True, exist_ok=True)
     featurizer = Featurizer(recipe.feature_names(task.of_bonds), task.descriptors)
     graphs = graph_rows(task.table)
     X, groups = featurizer.transform_all(task.table, graphs), molecule_groups(task.table)
-    conditions = with_columns(
-        graphs, task.table, domain_columns(featurizer, task.fixed_temperature_K)
-    )
-
+    measures = task.table[[*task.descriptors, *task.fixed_conditions]]
     estimator, checkpoints = recipe.estimator(), folder / CHECKPOINTS
     values = task.table[list(task.targets)].to_numpy(float)
     joint = estimator.fit(X, values, groups, checkpoints) if learns_together(estimator) else None
     models, domains = {}, {}
     for target, y in zip(task.targets, values.T, strict=True):
         rows = np.flatnonzero(~np.isnan(y))
-        domains[target] = Domain.of(conditions[rows])
+        domains[target] = Domain.of(
+            graphs[rows], {n: x.to_numpy()[rows] for n, x in measures.items()}
+        )
         if joint is None:
             conformal = Conformal(clone(estimator), recipe.settings.get("random_state", 0))
             models[target] = conformal.fit(X[rows], y[rows], groups[rows], checkpoints)
     predictor = Predictor(
-        featurizer, models, domains, task.of_bonds, task.fixed_temperature_K, joint
+        featurizer,
+        models,
+        domains,
+        task.of_bonds,
+        task.fixed_conditions,
+        joint,
+        task.standardisation,
     )
-    storage.save(predictor, folder, overwrite=overwrite)
+    save(predictor, folder, overwrite=overwrite)
     shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
     return predictor

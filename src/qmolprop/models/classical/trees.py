@@ -1,16 +1,22 @@
 """Tree ensembles. scikit-learn grows them; we keep plain arrays, which any release can read."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from qmolprop.models.base import Grid, Regressor
 from qmolprop.models.scaling import distinct_rows
+from qmolprop.models.settings import (
+    Count,
+    Positive,
+    Seed,
+    Several,
+    Share,
+)
 
 _PATHS_PER_PASS = 2**17
 
@@ -25,15 +31,17 @@ class Tree(NamedTuple):
     value: NDArray
 
 
-class TreeEnsemble(RegressorMixin, BaseEstimator):
+class TreeEnsemble(Regressor):
     """y = the sum of one leaf's value from each tree."""
+
+    _input_dtype: ClassVar[Any] = np.float32
 
     def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Grow the trees, and lay their nodes end to end."""
-        trees = list(self._grow(*validate_data(self, X, y, y_numeric=True, dtype=np.float32)))
+        trees = list(self._grow(*self._check_fit(X, y)))
         sizes = [len(tree.value) for tree in trees]
         feature, self.threshold_, left, right, self.value_ = map(
             np.concatenate, zip(*trees, strict=True)
@@ -46,8 +54,7 @@ class TreeEnsemble(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return one value a row."""
-        check_is_fitted(self)
-        distinct, row = distinct_rows(validate_data(self, X, reset=False, dtype=np.float32))
+        distinct, row = distinct_rows(self._check_predict(X))
         passes = gen_batches(len(distinct), max(1, _PATHS_PER_PASS // len(self.roots_)))
         return np.concatenate([self._descend(distinct[rows]) for rows in passes])[row]
 
@@ -67,14 +74,16 @@ class TreeEnsemble(RegressorMixin, BaseEstimator):
 class RandomForest(TreeEnsemble):
     """scikit-learn's `RandomForestRegressor`, whose parameters these are."""
 
+    search_grid: ClassVar[Grid] = {"min_samples_split": [2, 5, 12], "max_features": [0.33, 1.0]}
+
     def __init__(
         self,
         *,
-        n_estimators: int = 100,
-        max_depth: int | None = None,
-        min_samples_split: int = 2,
-        max_features: float = 0.4,
-        random_state: int | None = 0,
+        n_estimators: Count = 100,
+        max_depth: Count | None = None,
+        min_samples_split: Several = 2,
+        max_features: Share | Count | Literal["sqrt", "log2"] | None = 0.4,
+        random_state: Seed = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_depth = max_depth
@@ -94,15 +103,17 @@ class RandomForest(TreeEnsemble):
 class GradientBoosting(TreeEnsemble):
     """scikit-learn's `HistGradientBoostingRegressor`, whose parameters these are."""
 
+    search_grid: ClassVar[Grid] = {"max_leaf_nodes": [8, 31, 63], "learning_rate": [0.03, 0.1]}
+
     def __init__(
         self,
         *,
-        max_iter: int = 300,
-        learning_rate: float = 0.06,
-        max_leaf_nodes: int = 31,
-        min_samples_leaf: int = 8,
-        max_features: float = 0.4,
-        random_state: int | None = 0,
+        max_iter: Count = 300,
+        learning_rate: Positive = 0.06,
+        max_leaf_nodes: Several = 31,
+        min_samples_leaf: Count = 8,
+        max_features: Share = 0.4,
+        random_state: Seed = 0,
     ) -> None:
         self.max_iter = max_iter
         self.learning_rate = learning_rate

@@ -1,41 +1,43 @@
 """`auto`: fine-tuned networks, blended with two models on descriptors."""
 
 import copy
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
-from torch import Tensor, nn
+from torch import nn
 
 from qmolprop import progress
 from qmolprop.errors import InputError
-from qmolprop.features.graphs import GraphRows
-from qmolprop.models.classical.support_vector import KernelRidge
+from qmolprop.features.graph_rows import GraphRows
+from qmolprop.models.base import Grid, Regressor, fit_clone
+from qmolprop.models.classical.kernel_ridge import KernelRidge
+from qmolprop.models.classical.median import Median
 from qmolprop.models.classical.trees import GradientBoosting
-from qmolprop.models.meta.wrappers import Median, fit_clone
 from qmolprop.models.neural.bond_network import BondNetwork
 from qmolprop.models.neural.molecule_network import MoleculeNetwork
 from qmolprop.models.neural.regressor import NeuralRegressor
-from qmolprop.nn.batches import GraphBatch, sum_by
-from qmolprop.nn.encoders.gated import BondEncoder, GatedEdges
+from qmolprop.models.settings import (
+    Count,
+    CountOrZero,
+    Positive,
+)
+from qmolprop.nn.encoders.gated import BondEncoder
+from qmolprop.nn.encoders.molecule import PooledMessages
 from qmolprop.nn.training import predict
 from qmolprop.parallel import run_jobs
-from qmolprop.pretrained.bonds.predictor import shipped_bond_predictor
-from qmolprop.uncertainty.intervals import conformal_quantile
+from qmolprop.pretrained.encoder import shipped_encoder
+from qmolprop.uncertainty.intervals import ScaledInterval
 
 _SMALL, _LARGE = 500, 5000  # molecules
 _MIN_MOLECULES = 5
 _STEPS = 20  # the blend's weights are multiples of one over this
 
 
-class Auto(RegressorMixin, BaseEstimator):
+class Auto(Regressor):
     """The best recipe that we have for a table's size. Targets may be several, with gaps (NaN).
 
     Each of `n_members` networks starts from the bond model, learns all targets together, and leaves
@@ -46,16 +48,18 @@ class Auto(RegressorMixin, BaseEstimator):
     By default there are five members up to 500 molecules, three up to 5,000, and then two.
     """
 
-    reads_graphs = learns_together = True
+    _reads_graphs = learns_together = True
+
+    search_grid: ClassVar[Grid] = {"epochs": [15, 25, 40], "learning_rate": [1e-3, 3e-3]}
 
     def __init__(
         self,
         *,
-        n_members: int | None = None,
-        epochs: int = 25,
-        learning_rate: float = 2.5e-3,
+        n_members: Count | None = None,
+        epochs: Count = 25,
+        learning_rate: Positive = 2.5e-3,
         device: str = "cpu",
-        random_state: int | None = 0,
+        random_state: CountOrZero | None = 0,
     ) -> None:
         self.n_members = n_members
         self.epochs = epochs
@@ -71,15 +75,14 @@ class Auto(RegressorMixin, BaseEstimator):
         checkpoint_dir: Path | None = None,
     ) -> Self:
         """Fit on graphs that carry descriptors. With `checkpoint_dir`, a repeated call resumes."""
-        if not isinstance(X, GraphRows):
-            raise InputError("Auto reads molecular graphs.")
-        self.flat_target_, y = np.ndim(y) == 1, np.asarray(y, dtype=float).reshape(len(X), -1)
+        X, y = self._check_fit(X, y)
+        self.flat_target_, y = np.ndim(y) == 1, y.reshape(len(X), -1)
         groups = np.asarray(X.graph if groups is None else groups)
         splits = self._splits(groups, y)
         inputs, count = _network_inputs(X), len(np.unique(groups))
         fits = run_jobs(
             partial(
-                self._network(number, count, X.site is not None).fit,
+                self._network(number, count, X.sites is not None).fit,
                 *(inputs[rows], y[rows], groups[rows]),
                 checkpoint_dir=checkpoint_dir,
             )
@@ -91,10 +94,10 @@ class Auto(RegressorMixin, BaseEstimator):
             by_network[rows] = network.predict(inputs[rows])
 
         # The model keeps its own copy, so that new shipped weights never change its predictions.
-        shipped = shipped_bond_predictor()
-        self.bond_task_, self.shape_ = X.site is not None, (shipped.width, shipped.n_layers)
-        encoder = copy.deepcopy(shipped.network_.encoders[0])
-        self.network_ = encoder if self.bond_task_ else _Pooled(encoder.messages)
+        shipped = shipped_encoder()
+        self.bond_task_, self.shape_ = X.sites is not None, (shipped.width, shipped.n_layers)
+        encoder = copy.deepcopy(shipped.member(0))
+        self.network_ = encoder if self.bond_task_ else PooledMessages(encoder.messages)
         features = self._features(X)
         blends = [
             self._blend(features, target, held_out, splits)
@@ -105,12 +108,12 @@ class Auto(RegressorMixin, BaseEstimator):
         self.others_, weights, errors = map(list, zip(*blends, strict=True))
         self.weights_ = np.array(weights)
         self.held_out_mae_ = np.array([np.mean(each) for each in errors])
-        self.half_width_ = np.array([conformal_quantile(each) for each in errors])
+        self.intervals_ = [ScaledInterval.fit(each) for each in errors]
         return self
 
     def predict(self, X: GraphRows) -> NDArray[np.float64]:
         """Return one value a row, or one a row and target."""
-        check_is_fitted(self)
+        X = self._check_predict(X)
         inputs, features = _network_inputs(X), self._features(X)
         mean = np.mean([network.predict(inputs) for network in self.networks_], axis=0)
         values = np.column_stack(
@@ -121,10 +124,22 @@ class Auto(RegressorMixin, BaseEstimator):
         )
         return values[:, 0] if self.flat_target_ else values
 
+    @property
+    def half_width_(self) -> NDArray[np.float64]:
+        return np.array([interval.constant_half_width for interval in self.intervals_])
+
+    @property
+    def needs_descriptors(self) -> bool:
+        return True
+
+    @property
+    def starts_from_encoder(self) -> bool:
+        return True
+
     def build(self) -> nn.Module:
         """Return the frozen encoder, untrained."""
         encoder = BondEncoder(*self.shape_, 0.0, 0)
-        return encoder if self.bond_task_ else _Pooled(encoder.messages)
+        return encoder if self.bond_task_ else PooledMessages(encoder.messages)
 
     def _features(self, X: GraphRows) -> list[NDArray]:
         """Return the input of the trees, the kernel and the median."""
@@ -159,6 +174,8 @@ class Auto(RegressorMixin, BaseEstimator):
             learning_rate=self.learning_rate,
             batch_size=int(np.clip(n_molecules // 40, 24, 128)),
             device=self.device,
+            width=shipped_encoder().width,
+            n_layers=shipped_encoder().n_layers,
             random_state=None
             if self.random_state is None
             else (self.random_state + number) % 2**31,
@@ -184,22 +201,11 @@ class Auto(RegressorMixin, BaseEstimator):
         return fitted(np.flatnonzero(known)), weights, np.abs(residuals @ weights)
 
 
-class _Pooled(nn.Module):
-    """`(rows, width)`: the sum of the atoms' states, over the root of their number."""
-
-    def __init__(self, messages: GatedEdges) -> None:
-        super().__init__()
-        self.messages = messages
-
-    def forward(self, batch: GraphBatch) -> Tensor:
-        incoming = self.messages(batch)[1].chunk(2, dim=1)[1]
-        total = sum_by(incoming, batch.atom_graph, len(batch.sizes))
-        return (total / torch.sqrt(batch.sizes[:, None]))[batch.row_graph]
-
-
 def _network_inputs(X: GraphRows) -> GraphRows:
     """The bond network takes no descriptors. For the other, their long tails are tamed."""
-    return replace(X, descriptors=np.arcsinh(X.descriptors[:, : None if X.site is None else 0]))
+    if X.sites is not None:
+        return X.with_descriptors(np.empty((len(X), 0)))
+    return X.with_descriptors(np.arcsinh(X.descriptors))
 
 
 def _predictions(models: list, features: list[NDArray]) -> list[NDArray]:

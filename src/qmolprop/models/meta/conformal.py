@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit
 
 from qmolprop import progress
 from qmolprop.errors import InputError
-from qmolprop.models.meta.wrappers import fit_clone
-from qmolprop.uncertainty.intervals import conformal_quantile
+from qmolprop.models.base import Wrapper, fit_clone
+from qmolprop.models.settings import Seed
+from qmolprop.uncertainty.intervals import ScaledInterval
 
 _FOLDS = 5
 _MAX_GROUPS_FOR_FOLDS = 500
@@ -19,14 +20,14 @@ _MAX_HELD_OUT_GROUPS = 1000
 _NEGLIGIBLE_SHARE = 0.05
 
 
-class Conformal(RegressorMixin, BaseEstimator):
+class Conformal(Wrapper):
     """`predict(X) +- half_width_` is a 90% interval; `held_out_mae_` is from the same errors.
 
     Up to 500 groups, the errors come from five folds. Beyond, they come from a fifth of the groups
     (1,000 at most). The estimator is then refitted on all rows, unless under 5% were held out.
     """
 
-    def __init__(self, estimator: BaseEstimator, random_state: int = 0) -> None:
+    def __init__(self, estimator: Any, random_state: Seed = 0) -> None:
         self.estimator = estimator
         self.random_state = random_state
 
@@ -37,7 +38,9 @@ class Conformal(RegressorMixin, BaseEstimator):
         groups: ArrayLike | None = None,
         checkpoint_dir: Path | None = None,
     ) -> Self:
-        y, groups = np.asarray(y), np.arange(len(X)) if groups is None else np.asarray(groups)
+        """Fit. With `checkpoint_dir`, a repeated call resumes."""
+        X, y = self._check_fit(X, y, min_rows=2)
+        groups = np.arange(len(y)) if groups is None else np.asarray(groups)
         count = len(np.unique(groups))
         if count < _FOLDS:
             raise InputError(f"Training needs at least {_FOLDS} different molecules, not {count}.")
@@ -57,8 +60,14 @@ class Conformal(RegressorMixin, BaseEstimator):
             errors.extend(np.abs(self.estimator_.predict(X[test]) - y[test]))
         if len(errors) >= _NEGLIGIBLE_SHARE * len(y):
             self.estimator_ = fit(slice(None))
-        self.half_width_, self.held_out_mae_ = conformal_quantile(errors), float(np.mean(errors))
+        self.interval_ = ScaledInterval.fit(np.array(errors))
+        self.held_out_mae_ = float(np.mean(errors))
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
+        X = self._check_predict(X)
         return self.estimator_.predict(X)
+
+    @property
+    def half_width_(self) -> float:
+        return self.interval_.constant_half_width

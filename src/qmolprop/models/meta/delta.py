@@ -1,25 +1,23 @@
 """Delta learning: a cheap level of theory, calibrated, plus a learnt correction."""
 
-import copy
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.isotonic import IsotonicRegression
-from sklearn.utils.validation import check_is_fitted
 
-from qmolprop.errors import InputError, check_choice
-from qmolprop.features.graphs import GraphRows
-from qmolprop.models.meta.wrappers import fit_clone
-from qmolprop.pretrained.bonds.predictor import shipped_bond_predictor
+from qmolprop.errors import InputError
+from qmolprop.features.graph_rows import GraphRows
+from qmolprop.models.base import Wrapper, fit_clone
+from qmolprop.pretrained.bonds.model import shipped_bond_model
 
-CALIBRATIONS = ("none", "isotonic", "residual")
+Calibration = Literal["none", "isotonic", "residual"]
+CALIBRATIONS: tuple[Calibration, ...] = get_args(Calibration)
 _ROWS_PER_KNOT = 25
 
 
-class Delta(RegressorMixin, BaseEstimator):
+class Delta(Wrapper):
     """y = calibrated(low) + estimator(X, low), where `estimator` learns what is left over.
 
     Parameters
@@ -32,7 +30,10 @@ class Delta(RegressorMixin, BaseEstimator):
     """
 
     def __init__(
-        self, estimator: BaseEstimator, baseline: str = "column", calibration: str = "none"
+        self,
+        estimator: Any,
+        baseline: Literal["column", "shipped"] = "column",
+        calibration: Calibration = "none",
     ) -> None:
         self.estimator = estimator
         self.baseline = baseline
@@ -45,22 +46,31 @@ class Delta(RegressorMixin, BaseEstimator):
         groups: ArrayLike | None = None,
         checkpoint_dir: Path | None = None,
     ) -> Self:
-        check_choice("baseline", self.baseline, ("column", "shipped"))
-        check_choice("calibration", self.calibration, CALIBRATIONS)
+        """Fit. With `checkpoint_dir`, a repeated call resumes."""
+        X, y = self._check_fit(X, y)
         if self.baseline == "shipped":
-            if not isinstance(X, GraphRows) or X.site is None:
+            if not isinstance(X, GraphRows) or X.sites is None:
                 raise InputError("The shipped baseline is for bonds: it needs a bond_index column.")
-            self.low_model_ = copy.deepcopy(shipped_bond_predictor())
-        (X, low), y = self._split(X), np.asarray(y, dtype=float)
+            self.low_model_ = shipped_bond_model()
+        X, low = self._split(X)
         self.knots_, self.shifts_ = _calibration(low, y, self.calibration)
         extras = {"groups": groups, "checkpoint_dir": checkpoint_dir}
         self.estimator_ = fit_clone(self.estimator, X, y - self._calibrated(low), **extras)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        X, low = self._split(X)
+        X, low = self._split(self._check_predict(X))
         return self._calibrated(low) + self.estimator_.predict(X)
+
+    def baseline_in_domain(self, X: Any) -> NDArray[np.bool_]:
+        """Return the low level's own flags. A correction cannot be trusted further than that."""
+        if self.baseline == "column":
+            return np.ones(len(X), dtype=bool)
+        return self.low_model_.estimate(X)["bde"].in_domain
+
+    @property
+    def starts_from_encoder(self) -> bool:
+        return self.baseline == "shipped" or super().starts_from_encoder
 
     def _calibrated(self, low: NDArray) -> NDArray:
         return low + np.interp(low, self.knots_, self.shifts_)
@@ -70,7 +80,7 @@ class Delta(RegressorMixin, BaseEstimator):
         values = X.descriptors if isinstance(X, GraphRows) else np.asarray(X)
         if self.baseline == "column":
             return X, values[:, -1].astype(float)
-        low = self.low_model_.evaluate(X)[0][:, 0]
+        low = self.low_model_.estimate(X)["bde"].values
         if getattr(self.estimator, "reads_graphs", False):
             return X, low
         return np.column_stack([values, low]), low

@@ -1,17 +1,25 @@
 """The network behind `qmolprop bde`, as a regressor that anyone can train."""
 
+from typing import ClassVar, Literal
+
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from sklearn.linear_model import LinearRegression
 
-from qmolprop.errors import InputError, check_choice
+from qmolprop.errors import InputError
+from qmolprop.models.base import Grid
 from qmolprop.models.neural.regressor import NeuralRegressor
+from qmolprop.models.settings import (
+    Count,
+    DropoutRate,
+    Positive,
+    Seed,
+)
 from qmolprop.nn.batches import Inputs
 from qmolprop.nn.encoders.gated import BondEncoder, OffsetHead
 from qmolprop.nn.network import Network
-from qmolprop.nn.training import Schedule, predict
-from qmolprop.pretrained.bonds.predictor import shipped_bond_predictor
+from qmolprop.nn.training import Schedule, encoder_schedule, predict
+from qmolprop.pretrained.encoder import shipped_encoder
 
 
 class BondNetwork(NeuralRegressor):
@@ -22,21 +30,23 @@ class BondNetwork(NeuralRegressor):
     strategy starts from the shipped model, at a tenth of the rate.
     """
 
-    reads_graphs = True
+    _reads_graphs = True
     stops_early = False
+
+    search_grid: ClassVar[Grid] = {"n_layers": [3, 4, 6], "learning_rate": [1e-3, 3e-3]}
 
     def __init__(
         self,
         *,
-        strategy: str = "scratch",
-        width: int = 128,
-        n_layers: int = 6,
-        dropout: float = 0.0,
-        epochs: int = 40,
-        batch_size: int = 128,
-        learning_rate: float = 4e-3,
+        strategy: Literal["scratch", "finetune"] = "scratch",
+        width: Count = 128,
+        n_layers: Count = 6,
+        dropout: DropoutRate = 0.0,
+        epochs: Count = 40,
+        batch_size: Count = 128,
+        learning_rate: Positive = 4e-3,
         device: str = "cpu",
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.strategy = strategy
         self.width = width
@@ -54,31 +64,36 @@ class BondNetwork(NeuralRegressor):
         encoder = BondEncoder(self.width, self.n_layers, self.dropout, self.n_features_in_)
         return Network(encoder, OffsetHead(encoder.width, self.n_outputs_))
 
+    @property
+    def starts_from_encoder(self) -> bool:
+        return self.strategy == "finetune"
+
     def schedule(self) -> Schedule:
         rate = self.learning_rate / (10 if self.strategy == "finetune" else 1)
-        return Schedule(self.epochs, self.batch_size, rate, 0.1, "muon", "mae")
+        return encoder_schedule(self.epochs, self.batch_size, rate)
 
     def _warm_start(self, network: Network, X: Inputs, y: NDArray, extras: dict) -> None:
-        check_choice("strategy", self.strategy, ("scratch", "finetune"))
         if self.strategy == "scratch":
             return
-        shipped = shipped_bond_predictor()
+        shipped = shipped_encoder()
         if (self.width, self.n_layers, self.n_features_in_) != (shipped.width, shipped.n_layers, 0):
             raise InputError(
                 "Fine-tuning keeps the shipped width and n_layers, and takes no descriptors."
             )
-        network.encoder.load_state_dict(shipped.network_.encoders[0].state_dict())
-        head = {name: torch.zeros_like(value) for name, value in network.head.state_dict().items()}
-        for name, value in shipped.network_.heads[0].state_dict().items():
-            head[name][0] = value[0]
-        network.head.load_state_dict(head)
-        # The user's values may have another unit or level of theory: start from the best line.
-        outputs = predict(network, X)[:, 0]
-        for number, target in enumerate(y.reshape(len(y), -1).T):
-            known = ~np.isnan(target)
-            line = LinearRegression().fit(outputs[known, None], target[known])
-            self.target_offset_[number] = line.intercept_
-            self.target_scale_[number] = line.coef_[0] or self.target_scale_[number]
+        network.encoder.load_state_dict(shipped.member(0).state_dict())
+        # The user's values may have another unit or level of theory, or be mere residuals. Each
+        # output starts as the best line through the shipped BDE, in the target's own scale.
+        pretrained = shipped.network_.heads[0]
+        bde = predict(Network(network.encoder, pretrained), X)[:, :1]
+        lines = [
+            LinearRegression().fit(bde[known], target[known])
+            for target in y.reshape(len(y), -1).T
+            for known in [~np.isnan(target)]
+        ]
+        self.target_offset_ = np.array([line.intercept_ for line in lines], dtype=np.float64)
+        slopes = np.array([line.coef_.item() for line in lines]) / self.target_scale_
+        assert isinstance(network.head, OffsetHead)
+        network.head.set_to_multiples(pretrained, slopes.tolist())
 
     def _target_scaling(self, y: NDArray) -> tuple[NDArray, NDArray]:
         """Use the first target's scale for all, and each one's usual gap from it as its offset."""

@@ -2,16 +2,22 @@
 
 import copy
 import math
-from typing import Self
+from typing import Literal, Self
 
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
-from qmolprop.errors import InputError, check_choice
-from qmolprop.models.neural.classical import MLP, ClassicalNetwork, min_max
+from qmolprop.errors import InputError
+from qmolprop.models.neural.classical import ClassicalNetwork, min_max
+from qmolprop.models.neural.mlp import MLP
 from qmolprop.models.neural.regressor import NeuralRegressor
+from qmolprop.models.settings import (
+    Count,
+    Seed,
+    check_settings,
+)
 from qmolprop.nn import training
 from qmolprop.nn.batches import Inputs
 from qmolprop.nn.heads import FourierHead, ProjectedHead, QuantumHead, set_noise
@@ -19,7 +25,6 @@ from qmolprop.nn.network import Network
 from qmolprop.quantum.noise import Noise
 
 HEADS = ("quantum", "unentangled", "classical")
-STRATEGIES = ("scratch", "finetune", "frozen")
 
 
 class Hybrid(NeuralRegressor):
@@ -39,13 +44,13 @@ class Hybrid(NeuralRegressor):
         self,
         base: ClassicalNetwork | FrozenEstimator | None = None,
         *,
-        n_qubits: int = 4,
-        depth: int = 3,
-        strategy: str = "finetune",
-        head: str = "quantum",
+        n_qubits: Count = 4,
+        depth: Count = 3,
+        strategy: Literal["scratch", "finetune", "frozen"] = "finetune",
+        head: Literal["quantum", "unentangled", "classical"] = "quantum",
         noise: Noise = None,
         device: str = "cpu",
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.base = base
         self.n_qubits = n_qubits
@@ -57,8 +62,12 @@ class Hybrid(NeuralRegressor):
         self.random_state = random_state
 
     @property
-    def reads_graphs(self) -> bool:  # type: ignore[override]
+    def reads_graphs(self) -> bool:
         return self._base.reads_graphs
+
+    @property
+    def needs_descriptors(self) -> bool:
+        return self._base.needs_descriptors
 
     @property
     def _base(self) -> ClassicalNetwork:
@@ -72,8 +81,7 @@ class Hybrid(NeuralRegressor):
         return other
 
     def build(self) -> Network:
-        check_choice("head", self.head, HEADS)
-        check_choice("strategy", self.strategy, STRATEGIES)
+        check_settings(self._base)
         if self.n_outputs_ > 1:
             raise InputError("A hybrid predicts one target.")
         encoder = self._base.encoder(self.n_features_in_, self.bond_task_)

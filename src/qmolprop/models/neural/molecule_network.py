@@ -5,34 +5,35 @@ from numpy.typing import NDArray
 from torch import nn
 
 from qmolprop.models.neural.regressor import NeuralRegressor
+from qmolprop.models.settings import Count, CountOrZero, Positive, Seed
 from qmolprop.nn.batches import Inputs
 from qmolprop.nn.encoders.molecule import MoleculeEncoder
 from qmolprop.nn.network import Network
-from qmolprop.nn.training import Schedule
-from qmolprop.pretrained.bonds.predictor import shipped_bond_predictor
+from qmolprop.nn.training import Schedule, encoder_schedule
+from qmolprop.pretrained.encoder import shipped_encoder
 
 
 class MoleculeNetwork(NeuralRegressor):
     """Reads each target from the whole molecule and from its strongest site, by absolute error.
 
-    Targets may have gaps (NaN). `trunk` picks the shipped bond network to start from, and
+    Targets may have gaps (NaN). `trunk` picks the shipped encoder's member to start from, and
     `batch_size` counts molecules.
     """
 
-    reads_graphs = batches_molecules = True
+    _reads_graphs = batches_molecules = True
     stops_early = False
 
     def __init__(
         self,
         *,
-        trunk: int = 0,
-        width: int = 128,
-        n_layers: int = 6,
-        epochs: int = 25,
-        batch_size: int = 64,
-        learning_rate: float = 2.5e-3,
+        trunk: CountOrZero = 0,
+        width: Count = 128,
+        n_layers: Count = 6,
+        epochs: Count = 25,
+        batch_size: Count = 64,
+        learning_rate: Positive = 2.5e-3,
         device: str = "cpu",
-        random_state: int | None = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.trunk = trunk
         self.width = width
@@ -52,7 +53,9 @@ class MoleculeNetwork(NeuralRegressor):
         return Network(encoder, head)
 
     def schedule(self) -> Schedule:
-        return Schedule(self.epochs, self.batch_size, self.learning_rate, 0.1, "muon", "mae")
+        return encoder_schedule(self.epochs, self.batch_size, self.learning_rate)
 
     def _warm_start(self, network: Network, X: Inputs, y: NDArray, extras: dict) -> None:
-        network.encoder.atoms.messages.load_state_dict(shipped_bond_predictor().trunk(self.trunk))  # type: ignore[union-attr]
+        assert isinstance(network.encoder, MoleculeEncoder)
+        pretrained = shipped_encoder().member(self.trunk).messages
+        network.encoder.atoms.messages.load_state_dict(pretrained.state_dict())

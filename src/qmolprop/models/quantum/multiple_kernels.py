@@ -1,6 +1,6 @@
 """Multiple-kernel learning over quantum and classical kernels."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,17 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import KernelCenterer
 from sklearn.utils import check_random_state
 
-from qmolprop.models.classical.support_vector import KernelRegressor
-from qmolprop.models.scaling import QubitScaler, Reducer, auto_bandwidth
+from qmolprop.models.base import Grid
+from qmolprop.models.kernel_regressor import KernelRegressor
+from qmolprop.models.quantum.qubit_scaler import QubitScaler, auto_bandwidth
+from qmolprop.models.scaling import Reducer
+from qmolprop.models.settings import (
+    Count,
+    Entanglement,
+    NonNegative,
+    Positive,
+    Seed,
+)
 from qmolprop.quantum import fidelity_kernel, projected_kernel
 from qmolprop.quantum.memory import check_states
 
@@ -23,7 +32,7 @@ _EVEN_SHARE = 0.2  # alignment favours one kernel too readily, so each keeps a l
 class BothScalers(BaseEstimator):
     """One column a qubit, and then all the standardised features."""
 
-    def __init__(self, n_qubits: int | None = None) -> None:
+    def __init__(self, n_qubits: Count | None = None) -> None:
         self.n_qubits = n_qubits
 
     def fit(self, X: NDArray, y: NDArray) -> Self:
@@ -41,15 +50,17 @@ class MKL(KernelRegressor):
     sum's centred alignment with the target (Cortes, Mohri and Rostamizadeh, 2012).
     """
 
+    search_grid: ClassVar[Grid] = {"bandwidth": [0.2, 0.4, 0.8], "C": [2.0, 20.0]}
+
     def __init__(
         self,
-        n_qubits: int | None = None,
+        n_qubits: Count | None = None,
         *,
-        entanglement: str = "linear",
-        bandwidth: float | None = None,
-        C: float = 10.0,
-        epsilon: float = 0.05,
-        random_state: int | None = 0,
+        entanglement: Entanglement = "linear",
+        bandwidth: Positive | None = None,
+        C: Positive = 10.0,
+        epsilon: NonNegative = 0.05,
+        random_state: Seed = 0,
     ) -> None:
         self.n_qubits = n_qubits
         self.entanglement = entanglement

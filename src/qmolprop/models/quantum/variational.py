@@ -4,20 +4,27 @@ import copy
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state, gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qmolprop import progress
-from qmolprop.errors import InputError, check_choice
+from qmolprop.models.base import Grid, Regressor
 from qmolprop.models.optimizers import minimize
 from qmolprop.models.quantum.objective import Objective
-from qmolprop.models.scaling import QubitScaler, auto_bandwidth, distinct_rows
+from qmolprop.models.quantum.qubit_scaler import QubitScaler, auto_bandwidth
+from qmolprop.models.scaling import distinct_rows
+from qmolprop.models.settings import (
+    Count,
+    CountOrZero,
+    Entanglement,
+    Origin,
+    Positive,
+    Seed,
+)
 from qmolprop.parallel import run_jobs
 from qmolprop.quantum import Circuit, qcnn, real_amplitudes
 from qmolprop.quantum.library import FEATURE_MAPS
@@ -27,7 +34,15 @@ from qmolprop.quantum.observables import expectation, pauli
 _AMPLITUDES_PER_PASS = 2**19
 
 
-class VQR(RegressorMixin, BaseEstimator):
+class Design(NamedTuple):
+    """A circuit, the Pauli strings that are read, and the matrix that sums them into outputs."""
+
+    circuit: Circuit
+    observables: list[str]
+    mixing: NDArray
+
+
+class VQR(Regressor):
     """Variational quantum regressor: y = a * sum_q <Z_q> + b, after feature map and ansatz.
 
     Parameters
@@ -43,20 +58,22 @@ class VQR(RegressorMixin, BaseEstimator):
     shots : Measurements for each value in `predict` and in a COBYLA fit. None is exact.
     """
 
+    search_grid: ClassVar[Grid] = {"bandwidth": [0.8, 1.4, 2.4], "reps": [4, 10]}
+
     def __init__(
         self,
-        n_qubits: int | None = None,
+        n_qubits: Count | None = None,
         *,
-        feature_map: str = "angle",
-        feature_reps: int = 1,
-        reps: int = 10,
-        entanglement: str = "linear",
-        bandwidth: float | None = None,
-        recipe: str = "default",
-        optimizer: str = "lbfgs",
-        max_iter: int = 300,
-        shots: int | None = None,
-        random_state: int | None = 0,
+        feature_map: Literal["angle", "zz"] = "angle",
+        feature_reps: Count = 1,
+        reps: CountOrZero = 10,
+        entanglement: Entanglement = "linear",
+        bandwidth: Positive | None = None,
+        recipe: Origin = "default",
+        optimizer: Literal["lbfgs", "cobyla"] = "lbfgs",
+        max_iter: Count = 300,
+        shots: Count | None = None,
+        random_state: Seed = 0,
     ) -> None:
         self.n_qubits = n_qubits
         self.feature_map = feature_map
@@ -72,11 +89,7 @@ class VQR(RegressorMixin, BaseEstimator):
 
     def fit(self, X: NDArray, y: NDArray) -> Self:
         """Minimise the mean squared error. Equal rows are simulated once, in single precision."""
-        X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
-        check_choice("feature map", self.feature_map, FEATURE_MAPS)
-        check_choice("recipe", self.recipe, ("default", "paper"))
-        if self.feature_reps < 1 or self.reps < 0:
-            raise InputError("feature_reps must be at least 1, and reps at least 0.")
+        X, y = self._check_fit(X, y)
         check_states(self.n_qubits or 1, 1)
         paper = self.recipe == "paper"
         self.scaler_ = QubitScaler(self.n_qubits, "minmax" if paper else "spread").fit(X, y)
@@ -106,8 +119,7 @@ class VQR(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return the mean over members of `<observables> @ coef_ + intercept_`."""
-        check_is_fitted(self)
-        distinct, row = distinct_rows(validate_data(self, X, reset=False, dtype=np.float64))
+        distinct, row = distinct_rows(self._check_predict(X))
         circuit, labels, _ = self._design()
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         total = np.zeros(len(distinct))
@@ -125,30 +137,30 @@ class VQR(RegressorMixin, BaseEstimator):
     @property
     def circuit(self) -> Circuit:
         """The fitted model's circuit. Each row of `weights_` is one member's weights."""
-        return self._design()[0]
+        return self._design().circuit
 
     @property
     def observables(self) -> list[str]:
         """The Pauli strings that `coef_` weighs."""
-        return self._design()[1]
+        return self._design().observables
 
     def _fit_member(self, objective: Objective, start: NDArray, rng: np.random.Generator) -> tuple:
         """Return the weights, the evaluations that they took, and the output layer."""
         shots = self.shots if self.optimizer == "cobyla" else None
-        best, evaluations = minimize(
-            lambda w, gradient: objective.evaluate(w, gradient, shots, rng)[:2],
-            start,
-            self.optimizer,
-            self.max_iter,
-        )
-        return best, evaluations, *objective.evaluate(best)[2:]
 
-    def _design(self) -> tuple[Circuit, list[str], NDArray]:
-        """Return the circuit, the Pauli strings read, and how they are summed into outputs."""
+        def loss(weights: NDArray, with_gradient: bool) -> tuple[float, NDArray | None]:
+            found = objective.evaluate(weights, with_gradient, shots, rng)
+            return found.loss, found.gradient
+
+        best, evaluations = minimize(loss, start, self.optimizer, self.max_iter)
+        final = objective.evaluate(best)
+        return best, evaluations, final.coef, final.intercept
+
+    def _design(self) -> Design:
         n = self.scaler_.n_qubits_
         circuit = self._encoding() + real_amplitudes(n, self.reps, self.entanglement)
         labels = ["Z" * n] if self.recipe == "paper" else _each_z(n)
-        return circuit, labels, np.ones((len(labels), 1))
+        return Design(circuit, labels, np.ones((len(labels), 1)))
 
     def _encoding(self) -> Circuit:
         build = FEATURE_MAPS[self.feature_map]
@@ -169,14 +181,14 @@ class QNN(VQR):
     the `paper` recipe uploads once, and keeps the trained output.
     """
 
-    def _design(self) -> tuple[Circuit, list[str], NDArray]:
+    def _design(self) -> Design:
         n = self.scaler_.n_qubits_
         uploads = 1 if self.recipe == "paper" else 2
         circuit, reps = Circuit(n), math.ceil(self.reps / uploads)
         for _ in range(uploads):
             ansatz = real_amplitudes(n, reps, self.entanglement, first_weight=circuit.n_weights)
             circuit += self._encoding() + ansatz
-        return circuit, _each_z(n), np.eye(n)
+        return Design(circuit, _each_z(n), np.eye(n))
 
     def _fits_output(self) -> bool:
         return True
@@ -189,12 +201,12 @@ class QCNN(VQR):
     `VQR`'s; `reps` counts the convolution layers before each pooling.
     """
 
-    def _design(self) -> tuple[Circuit, list[str], NDArray]:
+    def _design(self) -> Design:
         n = self.scaler_.n_qubits_
         layers, kept = qcnn(n, self.reps, self.entanglement)
         subsets = [kept] if self.recipe == "paper" or n == 1 else [kept[:1], kept[1:], kept]
         labels = [pauli(n, "Z", subset) for subset in subsets]
-        return self._encoding() + layers, labels, np.eye(len(labels))
+        return Design(self._encoding() + layers, labels, np.eye(len(labels)))
 
 
 class QRF(VQR):
@@ -205,19 +217,19 @@ class QRF(VQR):
 
     def __init__(
         self,
-        n_qubits: int | None = None,
+        n_qubits: Count | None = None,
         *,
-        n_estimators: int = 5,
-        feature_map: str = "angle",
-        feature_reps: int = 1,
-        reps: int = 10,
-        entanglement: str = "linear",
-        bandwidth: float | None = None,
-        recipe: str = "default",
-        optimizer: str = "lbfgs",
-        max_iter: int = 200,
-        shots: int | None = None,
-        random_state: int | None = 0,
+        n_estimators: Count = 5,
+        feature_map: Literal["angle", "zz"] = "angle",
+        feature_reps: Count = 1,
+        reps: CountOrZero = 10,
+        entanglement: Entanglement = "linear",
+        bandwidth: Positive | None = None,
+        recipe: Origin = "default",
+        optimizer: Literal["lbfgs", "cobyla"] = "lbfgs",
+        max_iter: Count = 200,
+        shots: Count | None = None,
+        random_state: Seed = 0,
     ) -> None:
         super().__init__(
             n_qubits,
@@ -235,8 +247,6 @@ class QRF(VQR):
         self.n_estimators = n_estimators
 
     def _samples(self, n_rows: int, rng: np.random.Generator) -> Iterator[NDArray]:
-        if self.n_estimators < 1:
-            raise InputError("A forest needs at least one member.")
         for _ in range(self.n_estimators):
             yield np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows)
 

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from qmolprop.nn.batches import GraphBatch, OneHot, sum_by
+from qmolprop.nn.batches import GraphBatch, OneHot
 from qmolprop.nn.network import Dropout
+from qmolprop.nn.pooling import sum_by
 
 
 class DMPNN(nn.Module):

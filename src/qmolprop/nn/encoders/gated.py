@@ -5,8 +5,11 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from qmolprop.features.graphs import ATOM_CODES, EDGE_CODES
-from qmolprop.nn.batches import GraphBatch, OneHot, sum_by
+from qmolprop.nn.batches import GraphBatch, OneHot
 from qmolprop.nn.network import Dropout, Encoder
+from qmolprop.nn.pooling import sum_by
+
+_OFFSET_SCALE = 0.2
 
 
 class GatedLayer(nn.Module):
@@ -88,4 +91,11 @@ class OffsetHead(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         outputs = 0.3 * super().forward(input)
         first = outputs[:, :1]
-        return torch.cat([first, first + 0.2 * outputs[:, 1:]], dim=1)
+        return torch.cat([first, first + _OFFSET_SCALE * outputs[:, 1:]], dim=1)
+
+    @torch.no_grad()
+    def set_to_multiples(self, other: "OffsetHead", factors: list[float]) -> None:
+        """Make each output that factor times the first output of `other`."""
+        first, *later = factors
+        rows = torch.tensor([first, *((factor - first) / _OFFSET_SCALE for factor in later)])
+        self.weight[:], self.bias[:] = rows[:, None] * other.weight[0], rows * other.bias[0]

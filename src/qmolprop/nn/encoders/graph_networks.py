@@ -1,18 +1,33 @@
 """The amine paper's graph networks, and the read-out from atoms to molecules or bonds."""
 
+from importlib import import_module
+from types import ModuleType
+
 import torch
 from torch import Tensor, nn
 
 from qmolprop.errors import InputError, check_choice
 from qmolprop.features.graphs import ATOM_CODES, EDGE_CODES
-from qmolprop.nn.batches import GraphBatch, OneHot, sum_by
+from qmolprop.nn.batches import GraphBatch, OneHot
 from qmolprop.nn.encoders.dmpnn import DMPNN
 from qmolprop.nn.network import Dropout, Encoder, MLPEncoder
+from qmolprop.nn.pooling import mean, pool_atoms, scaled_sum
 
 KINDS = ("dmpnn", "egc", "gat", "gcn", "tcn")
 _PAPER_ATOM_CODES = ("element", "degree", "valence", "hydrogens", "aromatic")
 _PAPER_EDGE_CODES = ("kind", "conjugated", "stereo", "rings")
-_TYPICAL_SIZE = 16  # atoms: brings a sum over them to the size of their mean
+_TYPICAL_SIZE = 16  # atoms
+
+
+def _geometric() -> ModuleType:
+    """Import PyTorch Geometric, which is slow, and which each release of torch may break."""
+    try:
+        return import_module("torch_geometric.nn")
+    except (AttributeError, ImportError) as error:
+        raise InputError(
+            f"torch-geometric does not load beside torch {torch.__version__} ({error}). "
+            "Install qmolprop again, which brings releases that fit."
+        ) from error
 
 
 class ConvolutionStack(nn.Module):
@@ -28,7 +43,7 @@ class ConvolutionStack(nn.Module):
         n_heads: int,
         dropout: float,
     ) -> None:
-        import torch_geometric.nn as geometric  # slow to import
+        geometric = _geometric()
 
         super().__init__()
         if kind != "gcn" and width % n_heads:
@@ -101,11 +116,8 @@ class GraphEncoder(Encoder):
     def forward(self, batch: GraphBatch) -> Tensor:
         atoms = self.messages(batch)
         if self.hydrogen is None:
-            sums = sum_by(atoms, batch.atom_graph, len(batch.sizes))
-            pooled = [sums / batch.sizes[:, None]] + (
-                [] if self.mean_only else [sums / _TYPICAL_SIZE]
-            )
-            rows = torch.cat(pooled, dim=1).index_select(0, batch.row_graph)
+            divisors = [mean] if self.mean_only else [mean, scaled_sum(_TYPICAL_SIZE)]
+            rows = pool_atoms(atoms, batch, *divisors).index_select(0, batch.row_graph)
         else:
             n_edges, every = len(batch.edges), torch.arange(len(atoms), device=atoms.device)
             first = atoms[torch.cat([batch.source[:n_edges], every])[batch.site]]

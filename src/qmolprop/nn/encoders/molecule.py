@@ -4,9 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from qmolprop.nn.batches import GraphBatch, sum_by
+from qmolprop.nn.batches import GraphBatch
 from qmolprop.nn.encoders.gated import GatedEdges
 from qmolprop.nn.network import Encoder
+from qmolprop.nn.pooling import mean, pool_atoms, scaled_sum, soft_maximum
 
 SITE_SHARPNESS = 6.0  # about ln 10 times the spread of pKa values, whose sites combine so
 _USUAL_SIZE = 10
@@ -45,8 +46,7 @@ class MoleculeEncoder(Encoder):
 
     def forward(self, batch: GraphBatch) -> Tensor:
         atoms, count = self.atoms(batch), len(batch.sizes)
-        total = sum_by(atoms, batch.atom_graph, count)
-        pooled = torch.cat([total / _USUAL_SIZE, total / batch.sizes[:, None]], dim=1)
+        pooled = pool_atoms(atoms, batch, scaled_sum(_USUAL_SIZE), mean)
         rows = self.pooled(pooled)[batch.row_graph]
         if self.descriptors:
             rows = rows + self.descriptors(batch.descriptors)
@@ -59,10 +59,14 @@ class MoleculeEncoder(Encoder):
         return torch.cat([rows, strongest[batch.row_graph]], dim=1)
 
 
-def soft_maximum(values: Tensor, group: Tensor, size: int, sharpness: float) -> Tensor:
-    """Return log(sum(exp(sharpness * values))) / sharpness over the rows of each `group`."""
-    index = group[:, None].expand_as(values)
-    top = values.new_zeros(size, values.shape[1]).scatter_reduce_(
-        0, index, values.detach(), "amax", include_self=False
-    )
-    return top + sum_by((sharpness * (values - top[group])).exp(), group, size).log() / sharpness
+class PooledMessages(nn.Module):
+    """`(rows, width)`: the messages that the atoms receive, over the root of their number."""
+
+    def __init__(self, messages: GatedEdges) -> None:
+        super().__init__()
+        self.messages = messages
+
+    def forward(self, batch: GraphBatch) -> Tensor:
+        _, atoms = self.messages(batch)
+        _, incoming = atoms.chunk(2, dim=1)
+        return pool_atoms(incoming, batch, torch.sqrt)[batch.row_graph]

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from qmolprop.features.graphs import ATOM_CODES
-from qmolprop.nn.batches import GraphBatch, OneHot, sum_by
+from qmolprop.nn.batches import GraphBatch, OneHot
+from qmolprop.nn.pooling import sum_by
 
 _CUTOFF_ANGSTROM = 4.0
 _RADIAL_FUNCTIONS = 16

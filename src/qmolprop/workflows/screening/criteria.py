@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qmolprop.errors import InputError, check_choice
-from qmolprop.tables.columns import PROPERTIES
 
 DEFAULT_FILE = Path(__file__).with_name("criteria.toml")
-PREDICTED = (*PROPERTIES, "weakest_bond_kcal_mol")
 EXACT = ("capacity_mol_per_mol", "capacity_mol_per_kg", "molar_mass", "nitrosamine_risk")
 _ROWS_PER_PASS = 256
 
@@ -49,14 +47,19 @@ class Criterion:
         return table[name].to_numpy(float, na_value=np.nan)
 
 
-def read_criteria(source: str | Path | Mapping | None) -> list[Criterion]:
-    """Return the criteria in a TOML file, or in a mapping of the same form; by default, ours."""
+def read_criteria(source: str | Path | Mapping | None, predicted: Sequence[str]) -> list[Criterion]:
+    """Return the criteria in a TOML file, or in a mapping of the same form; by default, ours.
+
+    Each is for one of the `predicted` quantities, or one of `EXACT`.
+    """
     if not isinstance(source, Mapping):
         path = Path(source or DEFAULT_FILE)
         try:
             source = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read the criteria in {path}: {error}") from error
+    for quantity in source:
+        check_choice("quantity", quantity, (*predicted, *EXACT))
     criteria = [_criterion(quantity, settings) for quantity, settings in source.items()]
     if not sum(criterion.weight for criterion in criteria):
         raise InputError("The criteria need at least one with a weight above 0.")
@@ -98,7 +101,6 @@ def pareto_front(costs: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 
 def _criterion(quantity: str, settings: object) -> Criterion:
-    check_choice("quantity", quantity, (*PREDICTED, *EXACT))
     if not isinstance(settings, Mapping):
         raise InputError(f"The criterion {quantity} must be a table: write [{quantity}].")
     for name, value in settings.items():

@@ -1,37 +1,43 @@
 """The screen's `report.html`. The page holds data, and draws only the rows that are in view."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from qmolprop.pretrained.properties.table import Property
 from qmolprop.reports.report import Report
-from qmolprop.tables.columns import CELSIUS_ZERO_K
-from qmolprop.workflows.screening.criteria import EXACT, PREDICTED, Criterion
+from qmolprop.units import CELSIUS_ZERO_K
+from qmolprop.workflows.screening.candidates import CURVE_DEGC, PAGE_ONLY
+from qmolprop.workflows.screening.criteria import EXACT, Criterion
+from qmolprop.workflows.screening.weakest_bond import WEAKEST_BOND
 
-CURVE_DEGC = list(range(20, 141, 10))
 _SHOWN = [
-    *("rank", "score", "pareto", "predicted_smiles", "sketch", "curves", "note", "error"),
+    *("label", "rank", "score", "pareto", "predicted_smiles", "note", "error", *PAGE_ONLY),
     *("pka_nitrogen", "amine_classes", "weakest_bond", "weakest_bond_radical", *EXACT),
-    *(f"{name}_{part}" for name in PREDICTED for part in ("pred", "upper", "in_domain")),
 ]
+_DISPLAY = ("name", "quantity", "label", "unit", "is_log10", "decimals")
 
 
-def write_page(
-    path: Path,
+def screen_report(
     results: pd.DataFrame,
-    labels: list[str],
     reference: pd.DataFrame,
+    properties: Sequence[Property],
     criteria: list[Criterion],
     temperature_K: float,
-) -> None:
-    """Write the page for the rows of `results`, beside MEA's one row in `reference`."""
+) -> Report:
+    """Return the page for the rows of `results`, beside MEA's one row in `reference`."""
     celsius = f"{temperature_K - CELSIUS_ZERO_K:.4g}"
+    predicted = [*(p.name for p in properties), WEAKEST_BOND]
+    shown = _SHOWN + [
+        f"{name}_{part}" for name in predicted for part in ("pred", "upper", "in_domain")
+    ]
     data = {
-        "rows": _columns(results) | {"label": labels},
-        "mea": _columns(reference) | {"label": ["MEA"]},
+        "rows": _columns(results, shown),
+        "mea": _columns(reference, shown),
         "degrees": CURVE_DEGC,
+        "properties": [{field: getattr(p, field) for field in _DISPLAY} for p in properties],
     }
     report = Report(f"Amine screen at {celsius} °C")
     report.text(
@@ -53,9 +59,9 @@ def write_page(
         "and is no measure of oxidative stability. A high melting point is no bar to use in "
         "water: piperazine melts at 106 °C."
     )
-    report.write_page(path)
+    return report
 
 
-def _columns(table: pd.DataFrame) -> dict[str, list]:
-    shown = table.reindex(columns=_SHOWN).round(3).astype(object)
+def _columns(table: pd.DataFrame, names: list[str]) -> dict[str, list]:
+    shown = table.reindex(columns=names).round(3).astype(object)
     return shown.where(shown.notna(), None).to_dict("list")

@@ -1,46 +1,45 @@
-"""The likely site of hydrogen abstraction, for `qmolprop screen`."""
+"""The likely site of hydrogen abstraction."""
 
-from contextlib import suppress
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from rdkit import Chem
 
-from qmolprop.chem.bonds import radicals
-from qmolprop.chem.homolysis import homolytic_bonds
+from qmolprop.chem.bonds import HYDROGEN
+from qmolprop.chem.homolysis import check_homolysis
+from qmolprop.chem.standardise import Molecule
 from qmolprop.errors import InputError
-from qmolprop.features.graphs import GraphRows, build_graphs
-from qmolprop.tables.writing import interval_columns
+from qmolprop.features.graph_rows import distinct_bond_rows
+from qmolprop.features.graphs import Graphs
+
+WEAKEST_BOND = "weakest_bond_kcal_mol"
+_ABSTRACTED = ("C-H", "H-N")
 
 
-def weakest_hydrogens(mols: list[Chem.Mol]) -> pd.DataFrame:
-    """Return each molecule's weakest C-H or N-H bond, and the radical that its loss leaves."""
-    from qmolprop.pretrained.bonds.predictor import shipped_bond_predictor
+def weakest_hydrogens(molecules: Sequence[Molecule], graphs: Graphs) -> dict[str, Any]:
+    """Return columns with each molecule's weakest C-H or N-H bond, and the radical it leaves."""
+    from qmolprop.pretrained.bonds.model import shipped_bond_model
 
-    found = []
-    for number, mol in enumerate(mols):
-        with suppress(InputError):
-            bonds = homolytic_bonds(mol := Chem.Mol(mol), Chem.MolToSmiles(mol))
-            hydrogens = {b.begin: b for b in bonds if b.bond_type in ("C-H", "H-N")}
-            found += [(number, mol, bond) for bond in hydrogens.values()]
-    table = pd.DataFrame(found, columns=["molecule", "mol", "bond"], dtype=object)
-    table["pred"] = table["half_width"] = np.nan
-    table["in_domain"] = False
-    if found:
-        graph, _ = pd.factorize(table["molecule"])
-        graphs = build_graphs(table.drop_duplicates("molecule")["mol"])
-        site = np.array([-1 - bond.begin for bond in table["bond"]])
-        rows = GraphRows(graphs, graph, np.empty((len(site), 0), "f4"), site)
-        estimates = shipped_bond_predictor().estimate(rows, [b.bond_type for b in table["bond"]])
-        table["pred"], table["half_width"] = estimates.energies[:, 0], estimates.half_widths[:, 0]
-        table["in_domain"] = estimates.in_domain
-    order = table["pred"].round(2).argsort(kind="stable")  # of equivalent bonds, the first
-    table = table.iloc[order].drop_duplicates("molecule").set_index("molecule")
-    pairs = zip(table["mol"], table["bond"], strict=True)
-    results = {
-        "weakest_bond": [bond.bond_type for bond in table["bond"]],
-        "weakest_bond_radical": [min(radicals(mol, bond), key="[H]".__eq__) for mol, bond in pairs],
-    }
-    parts = (table[[name]].to_numpy() for name in ("pred", "half_width", "in_domain"))
-    results |= interval_columns(["weakest_bond_kcal_mol"], *parts)
-    return pd.DataFrame(results, table.index.astype(int))
+    covered = [number for number, molecule in enumerate(molecules) if _is_covered(molecule)]
+    own_graphs = graphs.take(np.array(covered, dtype=np.int64))
+    rows = distinct_bond_rows([molecules[number] for number in covered], own_graphs)
+    energies = shipped_bond_model().estimate(rows)["bde"]
+    bonds = [(number, bond) for number in covered for bond in molecules[number].bonds.distinct]
+    weakest = np.full(len(molecules), -1)
+    types: list[str | None] = [None] * len(molecules)
+    radicals = types.copy()
+    for row in np.argsort(energies.values.round(2), kind="stable"):  # of equals, the first
+        number, bond = bonds[row]
+        if weakest[number] < 0 and bond.bond_type in _ABSTRACTED:
+            weakest[number], types[number] = row, bond.bond_type
+            (radicals[number],) = set(molecules[number].bonds.radicals(bond)) - {HYDROGEN}
+    found = {"weakest_bond": types, "weakest_bond_radical": radicals}
+    return found | energies.take(weakest).columns(WEAKEST_BOND)
+
+
+def _is_covered(molecule: Molecule) -> bool:
+    try:
+        check_homolysis(molecule)
+    except InputError:
+        return False
+    return True

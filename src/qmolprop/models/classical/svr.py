@@ -1,0 +1,40 @@
+"""Support vector regression with a classical kernel."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics.pairwise import rbf_kernel
+
+from qmolprop.models.base import Grid
+from qmolprop.models.kernel_regressor import KernelRegressor
+from qmolprop.models.scaling import Reducer
+from qmolprop.models.settings import NonNegative, Positive, Seed
+
+
+class SVR(KernelRegressor):
+    """Support vector regression with an RBF kernel on standardised features.
+
+    The kernel is exp(-gamma * mean squared difference of the features).
+    """
+
+    search_grid: ClassVar[Grid] = {"gamma": [0.15, 0.5, 1.5], "C": [2.0, 20.0]}
+
+    def __init__(
+        self,
+        *,
+        C: Positive = 10.0,
+        epsilon: NonNegative = 0.05,
+        gamma: Positive = 0.5,
+        random_state: Seed = 0,
+    ) -> None:
+        self.C = C
+        self.epsilon = epsilon
+        self.gamma = gamma
+        self.random_state = random_state
+
+    def kernel_matrix(self, A: NDArray, B: NDArray | None = None) -> NDArray[np.float64]:
+        return rbf_kernel(A, B, gamma=self.gamma / A.shape[1])
+
+    def _fit_scaler(self, X: NDArray, y: NDArray) -> Reducer:
+        return Reducer(None).fit(X, y)

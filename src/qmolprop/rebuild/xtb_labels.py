@@ -1,0 +1,142 @@
+"""`qmolprop rebuild --model xtb-labels`: GFN2-xTB energies of bonds that the DFT table lacks."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from rdkit import Chem
+
+from qmolprop import progress
+from qmolprop.abinitio.relaxed_bonds import RelaxedMolecule
+from qmolprop.chem.bonds import Bond, MoleculeBonds, breakable_bonds
+from qmolprop.chem.molecules import parse, skeleton
+from qmolprop.datasets.bond_corpus import bond_corpus
+from qmolprop.datasets.bonds import PFAS, load_bonds
+from qmolprop.datasets.made_molecules import crowded_molecule, halogenated_chain
+from qmolprop.datasets.measured_bonds import load_measured_bonds
+from qmolprop.datasets.splits import fixed_folds
+from qmolprop.errors import InputError, require_extra
+from qmolprop.parallel import run_jobs
+from qmolprop.pretrained.properties.table import PROPERTIES
+from qmolprop.rebuild.property_corpus import property_corpus
+from qmolprop.tables.writing import write_csv
+
+FILE_NAME, ENERGY = "xtb-bonds.csv", "xtb_energy_kcal_mol"
+COLUMNS = ["molecule", "bond_index", "bond_type", "family", ENERGY, "error"]
+N_BONDS = 15_000
+_MAX_HEAVY_ATOMS = 34
+_MOLECULES_PER_SAVE = 40
+_UNCOVERED = Chem.MolFromSmarts("[!#1;!#5;!#6;!#7;!#8;!#9;!#14;!#15;!#16;!#17;!#35;!#53]")
+# Crowded molecules with handbook values. They stay unlabelled, so that they can test the model.
+_HANDBOOK_TESTS = (
+    "c1ccccc1N(c1ccccc1)N(c1ccccc1)c1ccccc1",
+    "CC(C)(c1ccccc1)N=NC(C)(C)c1ccccc1",
+    "Cc1cc(C(C)(C)C)c(O)c(C(C)(C)C)c1",
+)
+
+
+class Request(NamedTuple):
+    """Bonds of one molecule to label. `family` says where it came from."""
+
+    smiles: str
+    family: str
+    bonds: list[int]
+
+
+def label_bonds(path: Path, n_bonds: int, seed: int = 0) -> pd.DataFrame:
+    """Add to the table at `path` until it has `n_bonds` energies; return the counts by family.
+
+    The same call resumes.
+    """
+    require_extra("abinitio", "tblite", "ase")
+    table = pd.DataFrame(columns=COLUMNS)
+    if path.exists():
+        table = pd.read_csv(path).fillna({"error": ""})
+    requests = _draw_requests(seed, done=table["molecule"].unique())
+    with progress.task("Bonds", n_bonds) as advance:
+        advance(table[ENERGY].count())
+        while table[ENERGY].count() < n_bonds:
+            jobs = [partial(_label, next(requests)) for _ in range(_MOLECULES_PER_SAVE)]
+            new = pd.DataFrame([row for rows in run_jobs(jobs) for row in rows], columns=COLUMNS)
+            table = pd.concat([table, new], ignore_index=True) if len(table) else new
+            write_csv(table, path)
+            advance(new[ENERGY].count())
+    by_family = table.groupby("family")
+    counts = {"molecules": by_family["molecule"].nunique(), "bonds": by_family[ENERGY].count()}
+    return pd.DataFrame(counts).reset_index()
+
+
+def _draw_requests(seed: int, done: Iterable[str]) -> Iterator[Request]:
+    """Yield molecules without end, the families in turn, so that any first part is balanced.
+
+    None is one that is `done`, or that any model is tested on.
+    """
+    corpus, pfas = bond_corpus(), load_bonds(PFAS).table
+    pfas["part"] = ["held-out" if fold < 2 else "train" for fold in fixed_folds(pfas["skeleton"])]
+    computed = pd.concat([corpus, pfas.assign(source="PFAS")])
+    train = computed[computed["part"] == "train"]
+    taken = {
+        *computed["skeleton"][computed["part"] != "train"],
+        *load_measured_bonds().table["skeleton"],
+        *(skeleton(parse(smiles)) for smiles in (*_HANDBOOK_TESTS, *done)),
+    }
+    in_table = train["source"] == "bond table"
+    small, halides = (train["smiles"][rows].unique() for rows in (in_table, ~in_table))
+    real = property_corpus(PROPERTIES)["smiles"].unique()
+    real = [smiles for smiles in real if 11 <= parse(smiles).GetNumHeavyAtoms() <= 30]
+    rng = random.Random(seed)
+    # Family -> what draws a molecule with the bonds that it must have, and how many more to add.
+    families: dict[str, tuple[Callable[[], tuple], int]] = {
+        "crowded": (partial(crowded_molecule, rng), 1),
+        "real": (lambda: (rng.choice(real),), 5),
+        "halogenated chain": (lambda: (halogenated_chain(rng),), 5),
+        "bond table": (lambda: (rng.choice(small),), 5),
+        "halogen sets": (lambda: (rng.choice(halides),), 5),
+    }
+    turns = ["crowded"] * 20 + ["real"] * 7 + ["bond table"] * 6
+    turns += ["halogenated chain"] * 2 + ["halogen sets"] * 2
+    for turn in count():
+        family = turns[turn % len(turns)]
+        draw, n_others = families[family]
+        smiles, *required = draw()
+        mol = parse(smiles)
+        if mol.GetNumHeavyAtoms() > _MAX_HEAVY_ATOMS or mol.HasSubstructMatch(_UNCOVERED):
+            continue
+        if (key := skeleton(mol)) not in taken:
+            taken.add(key)
+            if bonds := required + _sample_bonds(mol, required, n_others, rng):
+                yield Request(smiles, family, bonds)
+
+
+def _sample_bonds(mol: Chem.Mol, chosen: list[int], n: int, rng: random.Random) -> list[int]:
+    """Draw other distinct bonds. Aromatic C-H bonds are many and alike, so they come last."""
+
+    def priority(bond: Bond) -> float:
+        is_aryl = bond.bond_type == "C-H" and mol.GetAtomWithIdx(bond.begin).GetIsAromatic()
+        return rng.random() * (0.3 if is_aryl else 1.0 if bond.bond_type == "C-H" else 1.5)
+
+    bonds = MoleculeBonds(mol)
+    covered = {bonds.first_equivalent[bonds.by_index[index]] for index in chosen}
+    others = [bond for bond in bonds.distinct if bond not in covered]
+    return [bond.bond_index for bond in sorted(others, key=priority, reverse=True)[:n]]
+
+
+def _label(request: Request) -> list[tuple]:
+    mol = parse(request.smiles)
+    types = {bond.bond_index: bond.bond_type for bond in breakable_bonds(mol)}
+    keys = [(request.smiles, index, types[index], request.family) for index in request.bonds]
+    try:
+        relaxed = RelaxedMolecule(mol)
+    except InputError as error:
+        return [(*key, float("nan"), str(error)) for key in keys]
+    rows = []
+    for key, index in zip(keys, request.bonds, strict=True):
+        try:
+            rows.append((*key, round(relaxed.bond_energy_kcal_mol(index), 2), ""))
+        except InputError as error:
+            rows.append((*key, float("nan"), str(error)))
+    return rows
