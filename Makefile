@@ -1,5 +1,5 @@
 PYTHON ?= python3
-# The release that the tests and benchmarks ran on. Any from 2.6 on should work: make TORCH=torch
+# The release that the tests and benchmarks ran on. For the newest allowed: make TORCH=torch
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
@@ -27,15 +27,22 @@ benchmark: .venv/benchmark
 	$(BIN)/python -m benchmarks.bde
 	$(BIN)/python -m benchmarks.everything
 
-# Installs a wheel, and then the last commit by its git URL, each into a clean environment.
+# Two clean environments: a wheel beside the tested torch, then the last commit by its git URL with
+# the newest releases that pyproject.toml allows. On Linux those bring gigabytes of CUDA.
+# Anything on standard error counts as a failure.
 install-check:
 	set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; cd "$$dir"; \
+	run() { env/bin/qmolprop "$$@" 2>errors && ! test -s errors || { cat errors; exit 1; }; }; \
+	check() { \
+		$(PYTHON) -m venv --clear env; env/bin/pip install --quiet "$$@"; \
+		env/bin/pip list 2>/dev/null | grep -E '^(torch|scikit-learn|rdkit|pandas|numpy)'; \
+		run predict MEA; run bde MEA; run screen -o screen; \
+		run compare --dataset handbook_boiling_point --sample 200 --folds 2 --epochs 2 \
+			--models vqr,hq-gat,egc -o compare; \
+		run predict CCO --model-path "$(CURDIR)/tests/fixtures/format-1/gcn"; \
+	}; \
 	$(PYTHON) -m venv builder; builder/bin/pip wheel --quiet --no-deps "$(CURDIR)"; \
-	for source in "$$dir"/qmolprop-*.whl "git+file://$(CURDIR)"; do \
-		$(PYTHON) -m venv --clear env; env/bin/pip install --quiet "$(TORCH)" "$$source"; \
-		env/bin/qmolprop predict MEA; env/bin/qmolprop bde MEA; env/bin/qmolprop screen -o screen; \
-		env/bin/qmolprop compare --dataset handbook_boiling_point --sample 200 --models vqr -o compare; \
-	done
+	check "$(TORCH)" qmolprop-*.whl; check "git+file://$(CURDIR)"
 
 .venv/core: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

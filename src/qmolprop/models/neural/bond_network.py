@@ -3,8 +3,9 @@
 from typing import ClassVar, Literal
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, RidgeCV
 
 from qmolprop.errors import InputError
 from qmolprop.models.base import Grid
@@ -20,6 +21,8 @@ from qmolprop.nn.encoders.gated import BondEncoder, OffsetHead
 from qmolprop.nn.network import Network
 from qmolprop.nn.training import Schedule, encoder_schedule, predict
 from qmolprop.pretrained.encoder import shipped_encoder
+
+_MIN_ROWS_FOR_RIDGE = 10
 
 
 class BondNetwork(NeuralRegressor):
@@ -81,21 +84,33 @@ class BondNetwork(NeuralRegressor):
                 "Fine-tuning keeps the shipped width and n_layers, and takes no descriptors."
             )
         network.encoder.load_state_dict(shipped.member(0).state_dict())
-        # The user's values may have another unit or level of theory, or be mere residuals. Each
-        # output starts as the best line through the shipped BDE, in the target's own scale.
-        pretrained = shipped.network_.heads[0]
-        bde = predict(Network(network.encoder, pretrained), X)[:, :1]
+        vectors = predict(network.encoder, X).astype(np.float64)
+        bde_weights = shipped.network_.heads[0].weight[0].detach().numpy()
         lines = [
-            LinearRegression().fit(bde[known], target[known])
-            for target in y.reshape(len(y), -1).T
+            _first_guess(vectors[known], bde_weights, target[known])
+            for target in self._scale_targets(y).T
             for known in [~np.isnan(target)]
         ]
-        self.target_offset_ = np.array([line.intercept_ for line in lines], dtype=np.float64)
-        slopes = np.array([line.coef_.item() for line in lines]) / self.target_scale_
+        weights, biases = (torch.tensor(np.array(part)) for part in zip(*lines, strict=True))
         assert isinstance(network.head, OffsetHead)
-        network.head.set_to_multiples(pretrained, slopes.tolist())
+        network.head.set_outputs(weights, biases)
 
     def _target_scaling(self, y: NDArray) -> tuple[NDArray, NDArray]:
         """Use the first target's scale for all, and each one's usual gap from it as its offset."""
         gaps = np.ma.masked_invalid(y - y[:, :1]).mean(axis=0).filled(0)
         return np.nanmean(y[:, 0]) + gaps, np.full(y.shape[1], np.nanstd(y[:, 0]))
+
+
+def _first_guess(vectors: NDArray, bde_weights: NDArray, y: NDArray) -> tuple[NDArray, float]:
+    """Return the weights and bias of a linear head: a line through the shipped BDE, plus a ridge.
+
+    The user's values may have another unit or level of theory, or be mere residuals. The slow
+    steps of fine-tuning could not carry the shipped head that far.
+    """
+    bde = vectors @ bde_weights[:, None]
+    line = LinearRegression().fit(bde, y)
+    weights, bias = line.coef_.item() * bde_weights, line.intercept_
+    if len(y) < _MIN_ROWS_FOR_RIDGE:
+        return weights, bias
+    ridge = RidgeCV(np.logspace(1, 6, 11)).fit(vectors, y - line.predict(bde))
+    return weights + ridge.coef_, bias + ridge.intercept_

@@ -9,6 +9,7 @@ from qmolprop.nn.batches import GraphBatch, OneHot
 from qmolprop.nn.network import Dropout, Encoder
 from qmolprop.nn.pooling import sum_by
 
+_OUTPUT_SCALE = 0.3
 _OFFSET_SCALE = 0.2
 
 
@@ -89,13 +90,13 @@ class OffsetHead(nn.Linear):
     """A linear head whose later outputs are offsets from the first, so all teach the first."""
 
     def forward(self, input: Tensor) -> Tensor:
-        outputs = 0.3 * super().forward(input)
+        outputs = _OUTPUT_SCALE * super().forward(input)
         first = outputs[:, :1]
         return torch.cat([first, first + _OFFSET_SCALE * outputs[:, 1:]], dim=1)
 
     @torch.no_grad()
-    def set_to_multiples(self, other: "OffsetHead", factors: list[float]) -> None:
-        """Make each output that factor times the first output of `other`."""
-        first, *later = factors
-        rows = torch.tensor([first, *((factor - first) / _OFFSET_SCALE for factor in later)])
-        self.weight[:], self.bias[:] = rows[:, None] * other.weight[0], rows * other.bias[0]
+    def set_outputs(self, weights: Tensor, biases: Tensor) -> None:
+        """Make the outputs `input @ weights.T + biases`."""
+        for parameter, values in ((self.weight, weights), (self.bias, biases)):
+            offsets = (values[1:] - values[0]) / _OFFSET_SCALE
+            parameter[:] = torch.cat([values[:1], offsets]) / _OUTPUT_SCALE
