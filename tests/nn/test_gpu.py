@@ -1,0 +1,47 @@
+"""Training with `--device cuda`. Skipped where there is no GPU."""
+
+import numpy as np
+import pytest
+import torch
+
+import qmolprop
+from qmolprop.features.featurizer import Featurizer
+from qmolprop.models import MLP, Hybrid
+from qmolprop.models.catalog import Recipe
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+GRAPH_NETWORKS = ("dmpnn", "egc", "gat", "gcn", "tcn")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *((name, {}) for name in ("auto", "mlp", "painn", "bondnet", *GRAPH_NETWORKS)),
+        ("bondnet", {"strategy": "finetune"}),
+        ("hq-mlp", {"noise": "ibm_fez"}),
+        ("hq-mlp", {"depth": 6, "strategy": "scratch"}),
+        ("hq-dmpnn", {"strategy": "frozen"}),
+    ],
+)
+def test_a_gpu_learns_as_the_processor_does(name, settings, molecules, bonds, tmp_path):
+    of_bonds = name == "bondnet"
+    table = bonds.rename(columns={"molecule": "smiles", "bde": "y"}) if of_bonds else molecules
+    X, errors = Featurizer(Recipe(name).feature_names(of_bonds)).transform(table), {}
+    for device in ("cpu", "cuda"):
+        recipe = Recipe(name, settings | {"epochs": 8, "batch_size": 16, "device": device})
+        model = recipe.estimator().fit(X, table["y"])
+        errors[device] = np.abs(model.predict(X) - table["y"]).mean()
+    assert errors["cuda"] < errors["cpu"] + 0.15 * table["y"].std()
+    qmolprop.save(model, tmp_path)
+    np.testing.assert_allclose(qmolprop.load(tmp_path).predict(X), model.predict(X), atol=1e-4)
+
+
+def test_an_interrupted_fit_resumes(interrupt_after, tmp_path):
+    X = np.random.default_rng(0).normal(size=(150, 5))
+    model = Hybrid(MLP((8,), epochs=4), device="cuda")
+    expected, epochs = model.fit(X, X[:, 0]).predict(X), interrupt_after(6)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, X[:, 0], checkpoint_dir=tmp_path)
+    found = model.fit(X, X[:, 0], checkpoint_dir=tmp_path).predict(X)
+    assert epochs == [1, 2, 3, 4] * 2
+    np.testing.assert_allclose(found, expected, atol=1e-5)
