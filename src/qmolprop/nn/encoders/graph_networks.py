@@ -1,5 +1,6 @@
 """The amine paper's graph networks, and the read-out from atoms to molecules or bonds."""
 
+import warnings
 from importlib import import_module
 from types import ModuleType
 
@@ -22,7 +23,9 @@ _TYPICAL_SIZE = 16  # atoms
 def _geometric() -> ModuleType:
     """Import PyTorch Geometric, which is slow, and which each release of torch may break."""
     try:
-        return import_module("torch_geometric.nn")
+        with warnings.catch_warnings():  # torch warns of what it calls, which no user can change
+            warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
+            return import_module("torch_geometric.nn")
     except (AttributeError, ImportError) as error:
         raise InputError(
             f"torch-geometric does not load beside torch {torch.__version__} ({error}). "
