@@ -23,6 +23,7 @@ def test_names():
     assert [resolve(text).smiles for text in ("CO", "NO", "C1C")] == ["CO", "NO", "C1C"]
     for unknown in (
         "NA",
+        "InChI=1S/C5H10/c1-2-4-5-3-1",
         "DMA",
         "none",
         "C6H6",

@@ -10,6 +10,7 @@ from qmolprop.chem.standardise import NEUTRAL_PARENT, WHOLE_COMPOUND, standardis
     [
         ("OCC[NH3+].[Cl-]", "NCCO"),
         ("Cl.NCCO", "NCCO"),
+        ("NCCO.[H+].F[B-](F)(F)F", "NCCO"),
         ("OCC[NH3+]", "NCCO"),
         ("[H]OC([H])([2H])[CH2:4][NH2:1]", "NCCO"),
         ("NCCO.NCCO.OS(=O)(=O)O.O", "NCCO"),
@@ -59,6 +60,7 @@ def test_what_has_no_neutral_parent_is_refused(given, reason):
 @pytest.mark.parametrize(
     "spellings",
     [
+        ("CC(=O)O[Zn]OC(C)=O", "CC(=O)[O-].CC(=O)[O-].[Zn+2]"),
         ("CCN.Br", "CC[NH3+].[Br-]"),
         ("CCCC(=O)O.CN", "CCCC(=O)[O-].C[NH3+]"),
         ("CCC(=O)O[K]", "CCC(=O)[O-].[K+]"),

@@ -54,6 +54,7 @@ def test_train_then_predict(cli, table, tmp_path):
     )
     assert status == 0
     assert "1 of the rows" in note
+    assert cli("predict", "C", "--model-path", model, "-o", model / "weights.safetensors")[0] == 1
 
 
 def test_compare_writes_controls_and_verdicts(cli, table, tmp_path):
@@ -164,6 +165,7 @@ def test_compare_on_bonds_gives_the_same_on_two_processes(cli, bonds, tmp_path):
         ("predict MEA --temperature 300 --temperature 310", "given 2 times"),
         ("screen -i table.csv -o m", "one temperature"),
         ("compute C --functional b3lyp-d9", "cannot run it"),
+        ("compute C --basis sto-3g@9s", "cannot run it"),
         ("compute C --method xtb --basis sto-3g", "takes no"),
         ("reproduce bde --budget huge -o m", "quick"),
         ("reproduce amines --properties colour -o m", "pka"),

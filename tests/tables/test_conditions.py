@@ -34,19 +34,33 @@ def read(columns, n_rows=250, conditions=(TEMPERATURE,), **options):
         *((h, "140") for h in ("temp (°F)", "Temperature_degF")),
         *(("Temperature", cell) for cell in ("60 °C", "60C", "333.15 K", "140 F")),
         ("temperature_K", "60 °C"),
+        *(("TK", "333.15"), ("Texp (K)", "333.15"), ("°C", "60"), ("T(C)", "60°"), ("θ/°C", "60")),
     ],
 )
 def test_a_unit_in_the_heading_or_the_cell_is_converted(heading, cell):
     assert read({heading: [cell]})["temperature_K"].item() == pytest.approx(333.15)
 
 
-@pytest.mark.parametrize("heading", ["temperature", "Temperatur", "T", "temp", "Inlet temp (C)"])
+@pytest.mark.parametrize(
+    "heading", ["temperature", "Temperatur", "T", "temp", "Inlet temp (C)", "Bath T (°C)"]
+)
 def test_an_unclear_temperature_is_refused(heading):
     with pytest.raises(InputError, match="looks like a temperature"):
         read({heading: ["300"]})
 
 
-@pytest.mark.parametrize("heading", ["Boiling temperature (C)", "template", "T uncertainty", "C"])
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Boiling temperature (C)",
+        "template",
+        "T uncertainty",
+        "C",
+        "1000/T (1/K)",
+        "k(T)",
+        "T_m (C)",
+    ],
+)
 def test_other_columns_are_left_alone(heading):
     assert read({heading: ["60"]})["temperature_K"].item() == 298.15
 
@@ -94,3 +108,9 @@ def test_another_condition_is_only_a_description():
     )
     found = read({"p (bar)": ["2", ""]}, conditions=[pressure])
     assert found["pressure_kPa"].tolist() == [200, 101.325]
+
+
+def test_a_column_of_text_is_no_temperature_and_one_in_the_index_is_refused():
+    assert read({"T": ["yes"], "temp_id": ["A1"]})["error"].item() == ""
+    with pytest.raises(InputError, match="reset_index"):
+        TableInMemory(pd.DataFrame({"smiles": ["C"], "T_C": [40]}).set_index("T_C"))

@@ -48,6 +48,8 @@ def test_two_sheets_of_molecules_are_ambiguous(tmp_path):
 def test_parquet(tmp_path):
     TABLE.set_axis([5, 3]).to_parquet(tmp_path / "a.parquet")
     assert read_table(tmp_path / "a.parquet").to_dict("list") == AS_TEXT
+    TABLE.set_axis(pd.RangeIndex(40, 60, 10, name="T_C")).to_parquet(tmp_path / "a.parquet")
+    assert read_table(tmp_path / "a.parquet")["T_C"].tolist() == ["40", "50"]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -90,6 +92,13 @@ def test_a_damaged_file_names_the_cause(tmp_path, name):
         ("Name,Grade\nMEA,B\nDEA,C\n", ["MEA", "DEA"]),
         ("#smiles zinc_id pka\nCCN z1 10.6\n", ["CCN"]),
         ("N ethyl piperidine\nS methyl cysteine\n", ["N ethyl piperidine", "S methyl cysteine"]),
+        ("name,comment\nMEA,ok\nAMP,no SMILES yet\nPZ,\n", ["MEA", "AMP", "PZ"]),
+        ("NCCO,a\nfoo,bad smiles\nCCN,c\n", ["NCCO", "foo", "CCN"]),
+        ("MEA\nDEA\nsmiles\nNCCO\n", ["MEA", "DEA", "smiles", "NCCO"]),
+        ("name,has_smiles\nMEA,N\n", ["MEA"]),
+        ("B,NCCO\nC,CCCN\n", ["NCCO", "CCCN"]),
+        ("MEA,amine\nDEA,solvent\n", ["MEA", "DEA"]),
+        ("ID SMILES Name\n1 NCCO MEA\n2 CCN ethyl amine\n", ["NCCO", "CCN"]),
         ("N ammonia\nCCO ethanol\n", ["N", "CCO"]),
         ("CC(N)O |&1:1| a\nCCO b\n", ["CC(N)O |&1:1|", "CCO"]),
         ("cpd-1 CCN\ncpd-2 CCCO\n", ["CCN", "CCCO"]),
@@ -157,12 +166,13 @@ def test_joined_molfiles_and_values_that_look_like_headers(tmp_path):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
+        (molfile("CO", extra="M  STY  1   1 SUP\nM  SAL   1  1   2\nM  SMT   1 OTs\n"), "'OTs'"),
         (molfile("COCC", extra="A    1\nTBS\n"), "label 'TBS'"),
         (molfile("CCOC", extra="M  STY  1   1 SRU\nM  SAL   1  2   2   3\n"), "polymer"),
         (molfile("CCO").replace("  1  2  1", "  1  2  5"), "query bond"),
         (molfile("CCO").replace("  1  2  1", "  1  2  8"), "query bond"),
     ],
-    ids=["alias", "polymer", "single or double", "any bond"],
+    ids=["group", "alias", "polymer", "single or double", "any bond"],
 )
 def test_a_molfile_that_is_no_one_compound_gets_a_row_error(text, reason, tmp_path):
     (tmp_path / "a.mol").write_text(text)

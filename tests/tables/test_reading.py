@@ -53,6 +53,7 @@ def test_lists_of_smiles(tmp_path, text):
     ("content", "message"),
     [
         ("", "empty"),
+        ("name,note\nMEA,a\nN,N-diethylaniline\n", "name with a comma"),
         ("smiles,y\n", "no rows"),
         ("name,shape,y\nethanol,CCO,1\n", "--smiles-columns"),
         ("smiles,y\nCCO,1\nCN,1,5\n", "line 3 has more cells"),

@@ -107,6 +107,7 @@ def test_all_unusable_rows_are_listed_at_once(tmp_path):
 def test_a_bond_index_is_checked_against_its_molecule_and_type(bonds):
     for change, message in (
         ({"bond_index": 99}, "acyclic single"),
+        ({"molecule": "MEA", "fragment1": ""}, "not a name"),
         ({"bond_type": "C-C"}, "another kind"),
         ({"fragment1": "[CH2]C"}, "fragment1"),
     ):
@@ -134,6 +135,7 @@ def test_a_temperature_is_learnt_under_any_heading_and_beside_descriptors(molecu
     table = molecules.assign(T_C=molecules["temperature_K"] - 273.15, loading=molecules.index % 2)
     task = table_task(table.drop(columns="temperature_K"), "y", ["loading"])
     assert task.descriptors == ("loading", "temperature_K")
+    assert table_task(table, "y", ["T_C"]).descriptors == ("temperature_K",)
     asked = pd.DataFrame({"smiles": "CCCO", "loading": 0, "Temp (°F)": [60, 170]})
     cold, hot = train(task, Recipe("linear"), tmp_path).predict(asked)["y_pred"]
     assert cold - hot == pytest.approx(110 / 1.8 / 30, rel=0.2)
@@ -166,3 +168,9 @@ def test_a_bond_model_knows_only_the_bonds_that_it_saw(bonds, tmp_path):
     mixture = pd.DataFrame({"smiles": ["CCO", "CCO.CCN"], "bond_index": [2, 4]})
     assert fitted.predict(mixture)["bde_in_domain"].tolist() == [True, False]
     assert (fitted.predict(qmolprop.predict_bde("CC[S+](C)[O-]"))["error"] == "").all()
+
+
+def test_a_model_of_salts_flags_a_mixture(molecules, tmp_path):
+    table = molecules.assign(smiles=molecules["smiles"] + np.tile(["", ".Cl"], 40))
+    found = train(table_task(table, "y"), Recipe("linear"), tmp_path).predict(["CCN.Cl", "CO.CCN"])
+    assert found["y_in_domain"].tolist() == [True, False]

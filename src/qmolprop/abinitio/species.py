@@ -48,11 +48,13 @@ class Level:
         require_extra("abinitio", "pyscf")
         from pyscf import gto
 
+        if not self.functional.strip(" ,"):
+            raise InputError("Name a functional.")
         try:  # hydrogen takes an instant, and needs all that any molecule does
             with warnings.catch_warnings(action="ignore"):
                 hydrogen = gto.M(atom="H 0 0 0; H 0 0 0.74", basis=self.basis, verbose=0)
                 hydrogen.KS(xc=self.functional).set(max_cycle=0, chkfile=None).run()
-        except (KeyError, ValueError, RuntimeError, ImportError) as error:
+        except Exception as error:
             raise InputError(
                 f"PySCF does not know {self.functional}/{self.basis}, or cannot run it: "
                 f"{' '.join(str(error).split())}"

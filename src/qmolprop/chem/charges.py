@@ -8,7 +8,9 @@ from qmolprop.errors import InputError
 
 _YLIDE = Chem.MolFromSmarts("[#15,#16,#53;+,+2,+3]-!@[C,N,O,S;-]")
 _DIAZONIUM_YLIDE = Chem.MolFromSmarts("[C,N;-]-[N+]#N")
-_IONIC_BOND = Chem.MolFromSmarts("[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba]-[N,n,O,S,F,Cl,Br,I]")
+_IONIC_BOND = Chem.MolFromSmarts(
+    "[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba,$([Al,Mn,Fe,Co,Ni,Cu,Zn,Ag,Cd]-O[C,P,S]=O)]-[N,n,O,S,F,Cl,Br,I]"
+)
 _PROTON = Chem.MolFromSmarts("[#1+;D0]")
 # A charge that resonance may move to another atom, as in an imidazolium or an amide anion.
 _SPREAD_CHARGE = Chem.MolFromSmarts(
@@ -44,8 +46,8 @@ def neutralise(mol: Chem.Mol) -> Chem.Mol:
     return _usual_form([_uncharged(form) for form in _resonance_forms(mol)])
 
 
-def use_common_resonance_form(mol: Chem.Mol) -> None:
-    """Rewrite ylides and diazo groups in place, as the training data has them."""
+def use_common_resonance_form(mol: Chem.Mol) -> bool:
+    """Rewrite ylides and diazo groups in place, as the training data has them; say if any were."""
 
     def move_pair(donor: int, toward: int, acceptor: int) -> None:
         """Make the donor's lone pair a double bond, and pass its charge to the acceptor."""
@@ -66,6 +68,7 @@ def use_common_resonance_form(mol: Chem.Mol) -> None:
         mol.GetBondBetweenAtoms(middle, end).SetBondType(Chem.BondType.DOUBLE)
     if (ylides or diazos) and Chem.SanitizeMol(mol, catchErrors=True):
         raise InputError("separated charges that have no neutral form")
+    return bool(ylides or diazos)
 
 
 def _usual_form(forms: list[Chem.Mol]) -> Chem.Mol:

@@ -19,6 +19,15 @@ def check_homolysis(molecule: Molecule) -> None:
         raise InputError("no acyclic single bond")
 
 
+def is_covered(molecule: Molecule) -> bool:
+    """Say whether `check_homolysis` passes."""
+    try:
+        check_homolysis(molecule)
+    except InputError:
+        return False
+    return True
+
+
 def _check_atoms(mol: Chem.Mol) -> None:
     if charge := Chem.GetFormalCharge(mol):
         raise InputError(f"an ion (charge {charge:+d}): only neutral molecules are covered")

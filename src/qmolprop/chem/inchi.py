@@ -19,7 +19,8 @@ def inchi_to_smiles(inchi: str) -> str:
     """
     with rdBase.BlockLogs():
         mol = Chem.MolFromInchi(inchi) if len(inchi) <= MAX_SMILES_LENGTH else None
-        if mol is None:
+        # One that is cut short still reads, as a molecule with too few hydrogens.
+        if mol is None or Chem.MolToInchi(mol).split("/")[1:2] != inchi.split("/")[1:2]:
             raise InputError("invalid InChI")
         mol = parse(Chem.MolToSmiles(mol))  # applies the limits of size
         if "(H" not in inchi:

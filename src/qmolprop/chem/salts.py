@@ -27,6 +27,7 @@ def parent_of_salt(parts: list[Chem.Mol]) -> Chem.Mol:
 
     The parts' charges must be settled, so that a salt arrives in one form however it was written.
     """
+    parts = [part for part in parts if part.GetNumHeavyAtoms()]  # but for a bare proton
     neutral = {part: neutralise(part) for part in parts}
     names = {part: Chem.MolToSmiles(neutral[part], isomericSmiles=False) for part in parts}
     bases = [part for part in parts if basic_nitrogens(neutral[part])]

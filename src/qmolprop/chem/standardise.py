@@ -43,8 +43,8 @@ def standardise(smiles: object, rule: str = NEUTRAL_PARENT) -> Molecule:
 
 def _as_numbered(smiles: str, mol: Chem.Mol) -> Molecule:
     """Keep the atoms' and bonds' numbers, for bond tasks. [S+][O-] is read as S=O."""
-    if "+" in smiles:
-        use_common_resonance_form(mol)
+    if "+" in smiles and use_common_resonance_form(mol):
+        return Molecule(smiles, mol, f"read as {Chem.MolToSmiles(mol)}")
     return Molecule(smiles, mol)
 
 

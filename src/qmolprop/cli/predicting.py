@@ -38,7 +38,8 @@ def predict(
     """Predict pKa, viscosity, vapour pressure, boiling and melting point, with 90% intervals."""
     from qmolprop.tables.writing import check_table_output
 
-    check_table_output(output, input_path)
+    model_files = [model_path, *model_path.glob("*.safetensors")] if model_path else []
+    check_table_output(output, input_path, *model_files)
     source = options.input_source(molecules, input_path, smiles_column)
     if model_path is None:
         from qmolprop.workflows.properties import property_job

@@ -54,7 +54,7 @@ class Graphs:
     ends: NDArray[np.int32]  # (edges, 2), counted within each graph
     atom_start: NDArray[np.int64]
     edge_start: NDArray[np.int64]
-    fragments: NDArray[np.int64]  # (graphs,): more than one in a salt or mixture
+    fragments: NDArray[np.int64]  # (graphs,): how many parts have carbon, and one at least
     positions: NDArray[np.float32] | None = None  # (atoms, 3), in angstrom
 
     def __len__(self) -> int:
@@ -103,7 +103,7 @@ def build_graphs(mols: Iterable[Chem.Mol]) -> Graphs:
         edges += new_edges
         atom_start.append(len(atoms))
         edge_start.append(len(edges))
-        fragments.append(len(Chem.GetMolFrags(mol)))
+        fragments.append(_organic_parts(mol))
     edge_table = np.array(edges, dtype=np.int32).reshape(-1, len(EDGE_CODES) + 2)
     return Graphs(
         _clip(np.array(atoms, dtype=np.int32).reshape(-1, len(ATOM_CODES)), ATOM_CODES),
@@ -119,6 +119,13 @@ def heavy_atom_numbers(mol: Chem.Mol) -> dict[int, int]:
     """Number the heavy atoms. RDKit keeps isotopic and stereo-defining hydrogens as atoms."""
     heavy = [atom.GetIdx() for atom in mol.GetAtoms() if atom.GetAtomicNum() > 1]
     return {index: node for node, index in enumerate(heavy)}
+
+
+def _organic_parts(mol: Chem.Mol) -> int:
+    parts = Chem.GetMolFrags(mol)
+    if len(parts) == 1:
+        return 1
+    return sum(any(mol.GetAtomWithIdx(i).GetAtomicNum() == 6 for i in part) for part in parts) or 1
 
 
 def _describe(mol: Chem.Mol) -> tuple[list[list[int]], list[list[int]]]:

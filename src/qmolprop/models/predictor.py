@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from qmolprop.chem.homolysis import is_covered
 from qmolprop.chem.standardise import RULES, WHOLE_COMPOUND
 from qmolprop.errors import InputError, check_choice
 from qmolprop.features.featurizer import NO_STRUCTURE, Featurizer, failed_rows
@@ -139,6 +140,9 @@ class Predictor:
             in_domain = self.domains[target].contains(graphs, measures)
             if not self.joint and isinstance(fitted := self.models[target].estimator_, Delta):
                 in_domain &= fitted.baseline_in_domain(features)
+                if fitted.baseline == "shipped":  # a graph does not show deuterium
+                    covered = np.array([is_covered(molecule) for molecule in rows.molecules])
+                    in_domain &= covered[rows.molecule_numbers[has_value]]
             half_widths = np.full(len(column), interval.constant_half_width)
             estimates[target] = Estimate(column, half_widths, in_domain).spread(has_value)
         return estimates

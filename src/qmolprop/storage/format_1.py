@@ -110,9 +110,11 @@ def _predictor(node: _Node) -> None:
     kelvin = node.settings.pop("fixed_temperature_K", None)
     fixed = {} if kelvin is None else {"temperature_K": kelvin}
     measures = (*node.settings["featurizer"]["settings"]["columns"]["tuple"], *fixed)
+    parts = (1, 1 if node.settings["bond_task"] else inf)  # it may have been trained on salts
     node.set(
         domains={
-            name: node.domain(old, measures) for name, old in node.raw("domains")["dict"].items()
+            name: node.domain(old, measures, fragments=parts)
+            for name, old in node.raw("domains")["dict"].items()
         },
         fixed_conditions=fixed,
         standardisation="as-numbered-1" if node.settings["bond_task"] else "as-written",

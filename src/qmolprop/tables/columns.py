@@ -11,6 +11,7 @@ _NAME_COLUMNS = (
     *("name", "names", "compound", "compoundname", "chemical", "chemicalname", "substance"),
     *("amine", "amines", "aminename", "solvent", "abbreviation", "candidate"),
 )
+_ABOUT_SMILES = re.compile("(has|^is|valid)smiles|smiles(ok|valid|check|status|source|len)")
 _IDENTIFIER_RANKS = {
     **dict.fromkeys(("inchi", "stdinchi", "standardinchi"), 4),
     **dict.fromkeys(("cas", "casno", "casnumber", "casrn"), 3),
@@ -27,7 +28,7 @@ def plain_name(name: object) -> str:
 def smiles_rank(name: object) -> int:
     """Say how surely a column's name means SMILES: 0 not at all, 3 beyond doubt."""
     name = plain_name(name)
-    if "smiles" in name:
+    if "smiles" in name and not _ABOUT_SMILES.search(name):
         return 3 if name == "smiles" else 2
     return 1 if name in ("molecule", "smi") else 0
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
@@ -21,6 +21,7 @@ _FILLERS = {
 # With one of these, a heading is about something else: "T uncertainty".
 _STATISTICS = {"uncertainty", "error", "err", "sd", "std", "u", "delta", "pred", "lower", "upper"}
 _WORD = re.compile(r"[^\W\d_]+")
+_FORMULA = re.compile(r"\d\s*/|/\s*\d|\^|\w\(\w\)$(?<![CFKcfk]\))|-\s*\d{3}")  # 1000/T, k(T), T-273
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
 
 
@@ -35,8 +36,8 @@ class Unit(NamedTuple):
 class Condition:
     """A numeric input with a meaning. `name` is its column, and ends in its `unit`.
 
-    A heading means it if it has a word that matches `words`, or is the `symbol`, and none of the
-    `other_meanings`. `units` maps a pattern for each way to write a unit to its conversion.
+    A heading means it if it has a word that matches `words`, or the `symbol` alone or with a unit,
+    and none of the `other_meanings`. `units` maps a pattern for each way to write a unit to its conversion.
     """
 
     name: str
@@ -51,7 +52,7 @@ class Condition:
     example: str  # of an option's value
     other_meanings: str = ""
     likely_mistake: str = "it looks like another unit"  # what a value under `lowest` suggests
-    unit_words: frozenset[str] = field(default_factory=frozenset)  # headings all by themselves
+    unit_headings: str = "$^"  # a pattern for the units that are headings all by themselves
 
     def is_own_heading(self, heading: object) -> bool:
         """Say whether the heading is `name`, whatever its case and punctuation."""
@@ -60,14 +61,16 @@ class Condition:
     def is_meant_by(self, heading: object) -> bool:
         """Say whether a column under this heading may hold the condition."""
         words = _words(heading)
-        if any(word in _STATISTICS or re.fullmatch(self.other_meanings, word) for word in words):
+        if _FORMULA.search(str(heading)) or any(
+            word in _STATISTICS or re.fullmatch(self.other_meanings, word) for word in words
+        ):
             return False
-        others = self._other_words(heading)
-        return (
-            self.is_own_heading(heading)
-            or any(map(self._split_unit, words))
-            or (not others and any(w == self.symbol or w in self.unit_words for w in words))
-        )
+        if self.is_own_heading(heading) or any(map(self._split_unit, words)):
+            return True
+        has_symbol, has_unit = any(map(self._is_symbol, words)), any(map(self.find_unit, words))
+        if self._other_words(heading):
+            return has_symbol and has_unit
+        return has_symbol or bool(re.search(self.unit_headings, str(heading).casefold()))
 
     def unit_of_heading(self, heading: object) -> Unit | None:
         """Return the unit, if the heading gives one and says nothing else."""
@@ -96,6 +99,9 @@ class Condition:
             )
         return round(found * unit.scale + unit.offset, 9)
 
+    def _is_symbol(self, word: str) -> bool:
+        return bool(re.fullmatch(self.symbol, word))
+
     def _split_unit(self, word: str) -> tuple[str, str] | None:
         """Split a word such as "tempc" or "temperature" into the quantity and any unit."""
         found = re.fullmatch(f"({self.words})({'|'.join(self.units)}|)", word)
@@ -106,7 +112,7 @@ class Condition:
             word
             for word in _words(heading)
             if word not in _FILLERS
-            and word != self.symbol
+            and not self._is_symbol(word)
             and not self._split_unit(word)
             and self.find_unit(word) is None
         ]
@@ -115,7 +121,7 @@ class Condition:
 def split_off_units(cells: pd.Series) -> pd.DataFrame:
     """Return the `number` and `unit` of text such as "40 °C". Other text is all `number`."""
     parts = cells.str.extract(r"^(?P<number>[^a-zA-Z]*?\d(?:[eE][-+]?\d+)?)\s*(?P<unit>[^\d.,]+)$")
-    return parts.fillna({"number": cells, "unit": ""})
+    return parts.fillna({"number": cells, "unit": ""}).replace({"unit": {"°": ""}})
 
 
 def _words(text: object) -> list[str]:
@@ -130,8 +136,8 @@ TEMPERATURE = Condition(
     lowest=150,
     highest=10_000,
     default=ROOM_TEMPERATURE_K,
-    symbol="t",
-    words="temp[eé]ratu+r[aeo]?s?|temp|температура|温度",
+    symbol="t|θ|t(?:exp|meas)",
+    words="temp[eé]?ratu+r[aeo]?s?|temp|t(?=k$)|температура|温度",
     units={
         "(?:deg|o)?k|kelvin": Unit(),
         "(?:deg|o)?c|celsius|celcius|centigrade": Unit(offset=CELSIUS_ZERO_K),
@@ -140,10 +146,10 @@ TEMPERATURE = Condition(
     example="40 degrees Celsius is 40C, or in kelvin 313.15.",
     other_meanings=(
         "boil.*|melt.*|freez.*|fusion|crit.*|flash|glass|transition|decomp.*|.*ignition|storage"
-        "|triple|sublim.*|onset|bp|mp"
+        "|triple|sublim.*|onset|bp|mp|m|b|g|d|fus|vap"
     ),
     likely_mistake="it looks like Celsius, and must be kelvin",
-    unit_words=frozenset({"kelvin", "celsius", "fahrenheit", "degc", "degf"}),
+    unit_headings="kelvin|celsius|fahrenheit|(?:°|º|deg|^o) ?[cf]|℃",
 )
 
 CONDITIONS = {condition.name: condition for condition in (TEMPERATURE,)}

@@ -65,7 +65,7 @@ def split_words(line: str, header: list[str]) -> list[str]:
     """Split a line of a plain list into its molecule and the rest. A name stays whole."""
     line = line.strip()
     if not smiles_rank(header[0]):  # an identifier comes first
-        return line.split(None, 1)
+        return line.split(None, len(header) - 1)
     found = _SMILES_AND_LABEL.fullmatch(line)
     if not found or not looks_like_smiles(line.split()[0]) or starts_with_locant(line):
         return [line.strip('"')]
@@ -92,7 +92,8 @@ def _smi_header(lines: list[str]) -> list[str]:
     names, below = lines[0].lstrip("# ").split(), "".join(lines[1:2]).split()
     if any(mark in lines[0].strip() for mark in _SEPARATORS) or len(names) < 2:
         return []
-    if [name.casefold() for name in names] == ["id", "smiles"]:
+    places = [place for place, name in enumerate(names) if name.casefold() == "smiles"]
+    if places[:1] > [0] and len(below) == len(names) and looks_like_smiles(below[places[0]]):
         return names
     is_usual = names[1].casefold() in ("name", "id")
     fits = len(below) >= len(names) and looks_like_smiles(below[0])
@@ -113,6 +114,8 @@ def _without_smiles_header(head: list[str], lines: list[str]) -> Layout | None:
         return as_list
     if separator == "," and _COMMAS_IN_A_NAME.match(lines[0]):
         return as_list
+    if len(cells) > 1 and len(cells[0]) == 1 and (layout := _identifier_first(lines)):
+        return layout  # the labels B, C and N are SMILES too
     if len(cells) > 1 and _is_smiles(cells[0]):
         return as_table
     if _is_smiles(entries[0]):
@@ -158,9 +161,15 @@ def _name_headers(head: list[str], separator: str) -> Iterator[Layout]:
                 for place, title in enumerate(cells)
                 if not name_rank(title)
             )
-            if not any(map(_are_mostly_smiles, others)):
+            is_data = len(cells) > 1 and not name_rank(cells[0]) and _are_names(cells, *rows[:1])
+            if not is_data and not any(map(_are_mostly_smiles, others)):
                 yield Layout(number + length, separator, _named(cells))
             return
+
+
+def _are_names(*rows: list[str]) -> bool:
+    """Say whether each row starts with a compound's name, as in "MEA,amine"."""
+    return all(row and is_known_name(row[0]) for row in rows)
 
 
 def _are_mostly_smiles(cells: list[str]) -> bool:
@@ -188,11 +197,14 @@ def _headers(
             column = [" ".join(other[place : place + 1]).split() for other, _ in records]
             with_smiles = [n for n, words in enumerate(column) if words and _is_smiles(words[0])]
             if with_smiles:
-                fits = with_smiles[0] > number
+                above = [" ".join(words) for words in column[:number] if words]
+                is_in_a_list = len(above) > 1 and all(map(is_molecule, above[-2:]))
+                fits = with_smiles[0] > number and not is_in_a_list
             else:
-                fits = rank == _BEYOND_DOUBT or not _is_smiles(
-                    re.split(r"[\s,;|]", head[number])[0]
-                )
+                first_word = re.split(r"[\s,;|]", head[number])[0]
+                above = re.findall(r'[^\t,;|"\r\n]{2,}', "".join(head[:number]))
+                fits = rank == _BEYOND_DOUBT or not _is_smiles(first_word)
+                fits = fits and not any(map(is_molecule, above))
             if fits:
                 merit = _Merit(
                     bool(with_smiles), rank == _BEYOND_DOUBT, len(cells), rank == 1, -number

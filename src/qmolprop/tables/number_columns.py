@@ -41,6 +41,7 @@ class ConditionColumn:
     def __init__(self, heading: str, condition: Condition) -> None:
         self.heading, self.condition = heading, condition
         self.unit, self.style = condition.unit_of_heading(heading), NumberStyle()
+        self.n_numbers = 0
         self.n_bare, self.n_too_low = 0, 0  # numbers with no unit of their own
 
     @property
@@ -52,7 +53,9 @@ class ConditionColumn:
         """Take note of one more piece of the table."""
         numbers, units = self._split(chunk)
         self.style = self.style.merged(NumberStyle.of(numbers))
-        bare = to_numbers(numbers, NumberStyle(comma_groups=True))[0][units == ""].dropna()
+        values = to_numbers(numbers, NumberStyle(comma_groups=True))[0]
+        bare = values[units == ""].dropna()
+        self.n_numbers += values.count()
         self.n_bare += len(bare)
         self.n_too_low += int((bare < self.condition.lowest).sum())
 
@@ -96,7 +99,7 @@ def clear_columns(columns: list[ConditionColumn]) -> list[ConditionColumn]:
             f"unclear. Call it {condition.name}, or {condition.quantity} with another unit in "
             "brackets. If it is something else, give it another name."
         )
-    return clear or columns
+    return clear or [column for column in columns if column.n_numbers]
 
 
 def read_condition(

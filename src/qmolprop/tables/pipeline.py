@@ -184,7 +184,7 @@ class RowPipeline:
     def _unused_conditions(self) -> tuple[str, ...]:
         used = {condition.name for condition in self.conditions}
         return tuple(
-            f"{column.heading} is not used: the values do not follow {column.condition.quantity}"
+            f"{column.heading} is not used as a {column.condition.quantity}"
             for name, found in self.condition_columns.items()
             for column in found
             if name not in used
@@ -198,6 +198,8 @@ class RowPipeline:
 
     def _choose_bond(self, row: Row, index: float, bond_type: str, *fragments: str) -> None:
         assert row.molecule is not None
+        if row.molecule.smiles != row.cell and not all(fragments):
+            raise InputError("bond_index counts the bonds of a SMILES: give that, and not a name")
         row.bond = row.molecule.bonds.at_index(index, bond_type, fragments)
         if self.bonds == "homolytic" and row.bond not in row.molecule.bonds.homolytic:
             raise InputError("that bond would break into ions")

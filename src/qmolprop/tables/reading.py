@@ -110,6 +110,8 @@ def _text_rows(lines: Iterable[str], smiles_column: str | None) -> NumberedRows:
     try:
         for cells in rows:
             line = max(line + 1, start + reader.line_num)
+            if separator == "," and "N" in cells and _has_a_split_name(header, cells):
+                raise InputError(f"line {line} has a name with a comma. Put quotes around it.")
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise InputError(
                     f"line {line} has more cells than the {len(header)} columns. "
@@ -119,3 +121,11 @@ def _text_rows(lines: Iterable[str], smiles_column: str | None) -> NumberedRows:
                 yield line, (cells + [""] * len(header))[: len(header)]
     except csv.Error as error:
         raise InputError(f"a quotation mark is out of place from line {line + 1} on.") from error
+
+
+def _has_a_split_name(header: list[str], cells: list[str]) -> bool:
+    """The first part of an unquoted N,N-dimethylamine would read as ammonia."""
+    return any(
+        columns.is_name_column(heading) and cell == "N" and following.startswith(("N-", "N'"))
+        for heading, cell, following in zip(header, cells, cells[1:], strict=False)
+    )

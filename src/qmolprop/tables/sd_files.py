@@ -82,5 +82,13 @@ def _smiles(record: list[str]) -> str:
         if "\nA  " in text:
             for atom in mol.GetAtoms():
                 if atom.HasProp("molFileAlias"):
-                    atom.SetProp("atomLabel", re.sub(r"[;$|]", "_", atom.GetProp("molFileAlias")))
+                    _label(atom, atom.GetProp("molFileAlias"))
+        for group in Chem.GetMolSubstanceGroups(mol):
+            atoms, label = group.GetAtoms(), group.GetPropsAsDict().get("LABEL", "Me")
+            if group.GetProp("TYPE") == "SUP" and len(atoms) == 1 and label != "Me":
+                _label(mol.GetAtomWithIdx(atoms[0]), str(label))  # an abbreviation not drawn out
         return Chem.MolToCXSmiles(mol, Chem.SmilesWriteParams(), _EXTENSIONS)
+
+
+def _label(atom: Chem.Atom, text: str) -> None:
+    atom.SetProp("atomLabel", re.sub(r"[;$|]", "_", text))

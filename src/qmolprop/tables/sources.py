@@ -12,6 +12,7 @@ import pandas as pd
 
 from qmolprop.errors import InputError
 from qmolprop.files import is_stream
+from qmolprop.tables.conditions import CONDITIONS
 from qmolprop.tables.reading import read_chunks
 
 Molecules: TypeAlias = str | Iterable[str] | pd.DataFrame
@@ -46,6 +47,9 @@ class TableInMemory(TableSource):
         if not isinstance(molecules, pd.DataFrame):
             several = isinstance(molecules, Iterable) and not isinstance(molecules, str)
             molecules = pd.DataFrame({"smiles": list(molecules) if several else [molecules]})
+        for name in set(molecules.index.names) - set(molecules.columns):
+            if any(condition.is_meant_by(name) for condition in CONDITIONS.values()):
+                raise InputError(f"{name} is in the index. Make it a column, with reset_index().")
         self.table = molecules
 
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:

@@ -45,13 +45,18 @@ def parquet_rows(file: IO[bytes]) -> Iterator[tuple[int, list[str]]]:
         names = table.schema_arrow.names
         # By place, since names may repeat.
         kept = [place for place, name in enumerate(names) if not name.startswith("__index_level_")]
-        yield 0, [names[place] for place in kept]
+        # pandas keeps an evenly spaced index in the metadata alone.
+        indices = (table.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+        ranges = [index for index in indices if isinstance(index, dict) and index["name"]]
+        yield 0, [*(names[place] for place in kept), *(index["name"] for index in ranges)]
         rows = (
             row
             for batch in table.iter_batches(batch_size=4096)
             for row in zip(*(batch.column(place).to_pylist() for place in kept), strict=True)
         )
-        yield from enumerate((list(map(_text, row)) for row in rows), 1)
+        for number, row in enumerate(rows):
+            labels = (index["start"] + number * index["step"] for index in ranges)
+            yield number + 1, [_text(cell) for cell in (*row, *labels)]
     except ArrowException as error:
         raise InputError(f"it is not a Parquet file, or is damaged ({error}).") from error
 

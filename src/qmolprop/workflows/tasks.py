@@ -164,7 +164,10 @@ def _named_columns(table: pd.DataFrame, values: Sequence[str]) -> tuple[str, ...
 
 def _own_name(heading: str) -> str:
     """Return a condition's name in the spelling that models store, and any other as it is."""
-    return next((c.name for c in CONDITIONS.values() if c.is_own_heading(heading)), heading)
+    for condition in CONDITIONS.values():
+        if condition.is_meant_by(heading) and condition.unit_of_heading(heading):
+            return condition.name
+    return heading
 
 
 def _check_names_differ(names: Sequence[str]) -> None:
@@ -186,7 +189,7 @@ def _conditions_in(table: pd.DataFrame, besides: Sequence[str]) -> list[Conditio
         and any(
             columns.plain_name(heading) not in taken
             and condition.is_meant_by(heading)
-            and (as_text(cells) != "").any()
+            and as_text(cells).str.match(r"\W?\d").any()
             for heading, cells in table.items()
         )
     ]
@@ -199,7 +202,8 @@ def _prepare(pipeline: RowPipeline, given: pd.DataFrame) -> tuple[pd.DataFrame, 
     for rows in map(pipeline, progress.track(chunks, "Checking rows")):
         parts.append(rows.table(pipeline.reads_bond_index).assign(error=rows.errors))
         for row in rows.lines:
-            if row.molecule and (remark := row.name or "; ".join(filter(None, row.molecule_notes))):
+            remark = row.name or "; ".join(filter(None, row.molecule_notes))
+            if row.molecule and remark and (row.molecule.note or row.cell != row.molecule.smiles):
                 readings[row.cell] = f"{row.cell} is {row.molecule.smiles}: {remark}"
     return pd.concat(parts).set_axis(given.index), tuple(readings.values())
 

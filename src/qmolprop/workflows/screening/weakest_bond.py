@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from qmolprop.chem.bonds import HYDROGEN
-from qmolprop.chem.homolysis import check_homolysis
+from qmolprop.chem.homolysis import is_covered
 from qmolprop.chem.standardise import Molecule
-from qmolprop.errors import InputError
 from qmolprop.features.graph_rows import distinct_bond_rows
 from qmolprop.features.graphs import Graphs
 
@@ -20,7 +19,7 @@ def weakest_hydrogens(molecules: Sequence[Molecule], graphs: Graphs) -> dict[str
     """Return columns with each molecule's weakest C-H or N-H bond, and the radical it leaves."""
     from qmolprop.pretrained.bonds.model import shipped_bond_model
 
-    covered = [number for number, molecule in enumerate(molecules) if _is_covered(molecule)]
+    covered = [number for number, molecule in enumerate(molecules) if is_covered(molecule)]
     own_graphs = graphs.take(np.array(covered, dtype=np.int64))
     rows = distinct_bond_rows([molecules[number] for number in covered], own_graphs)
     energies = shipped_bond_model().estimate(rows)["bde"]
@@ -35,11 +34,3 @@ def weakest_hydrogens(molecules: Sequence[Molecule], graphs: Graphs) -> dict[str
             (radicals[number],) = set(molecules[number].bonds.radicals(bond)) - {HYDROGEN}
     found = {"weakest_bond": types, "weakest_bond_radical": radicals}
     return found | energies.take(weakest).columns(WEAKEST_BOND)
-
-
-def _is_covered(molecule: Molecule) -> bool:
-    try:
-        check_homolysis(molecule)
-    except InputError:
-        return False
-    return True
