@@ -37,7 +37,7 @@ class Condition:
     """A numeric input with a meaning. `name` is its column, and ends in its `unit`.
 
     A heading means it if it has a word that matches `words`, or the `symbol` alone or with a unit,
-    and none of the `other_meanings`. `units` maps a pattern for each way to write a unit to its conversion.
+    and none of the `other_meanings`. `units` maps a pattern for each unit to its conversion.
     """
 
     name: str
