@@ -78,6 +78,8 @@ def _usual_form(forms: list[Chem.Mol]) -> Chem.Mol:
         charged = [atom.GetSymbol() for atom in form.GetAtoms() if atom.GetFormalCharge()]
         return len(charged), charged.count("C"), -len(form.GetAromaticAtoms())
 
+    for form in forms:
+        use_common_resonance_form(form)
     least = min(map(oddness, forms))
     return parse(usual_tautomer([form for form in forms if oddness(form) == least]))
 

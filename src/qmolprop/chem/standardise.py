@@ -4,6 +4,7 @@ Each rule goes one step further than the last. A model stores its rule's name, s
 alters what any input becomes needs a new name.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,9 @@ AS_WRITTEN = "as-written"
 AS_NUMBERED = "as-numbered-1"
 WHOLE_COMPOUND = "whole-compound-1"
 NEUTRAL_PARENT = "neutral-parent-2"
+_NEEDS_NO_WORK = re.compile(  # a stereocentre, a pyrrole's nitrogen, or a nitro group
+    r"\[C@@?H?\]|\[nH\]|\[N\+\]\(=O\)\[O-\](?=\)|$)|^O=\[N\+\]\(\[O-\]\)(?!\[|O)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +96,8 @@ def _parent(mol: Chem.Mol) -> Chem.Mol:
 
 def _may_need_work(smiles: str) -> bool:
     """Charges, isotopes, metals, radicals and parts are all written with one of these."""
-    return any(mark in smiles.replace("[C@@", "").replace("[C@", "") for mark in "[.|+")
+    rest = _NEEDS_NO_WORK.sub("", smiles) if "[" in smiles else smiles
+    return any(mark in rest for mark in "[.|+")
 
 
 def _composition(mol: Chem.Mol) -> tuple[int, int]:
