@@ -21,6 +21,7 @@ test: .venv/test
 
 benchmark: .venv/benchmark
 	$(BIN)/python -m benchmarks.circuits
+	$(BIN)/python -m benchmarks.wide
 	$(BIN)/python -m benchmarks.full_table
 	$(BIN)/python -m benchmarks.heads
 	$(BIN)/python -m benchmarks.dmpnn

@@ -15,6 +15,8 @@ from benchmarks.timing import command, header, row, seconds
 from qmolprop.models import VQR
 from qmolprop.models.quantum.objective import Objective
 from qmolprop.quantum import fidelity_kernel, real_amplitudes, zz_feature_map
+from qmolprop.quantum.expectations import Execution
+from qmolprop.quantum.observables import as_observables
 
 REPS = 10
 tc.set_backend("jax")
@@ -25,13 +27,17 @@ def problem(n, n_rows):
     return rng.random((n_rows, n)), rng.uniform(-1, 1, n_rows), rng.random(n * (REPS + 1))
 
 
-def ours(x, y, w):
+def ours(x, y, w, circuit=None):
     n = x.shape[1]
-    circuit = zz_feature_map(n, REPS) + real_amplitudes(n, REPS)
     objective = Objective(
-        circuit, ["Z" * n], np.ones((1, 1)), torch.tensor(x).float(), fit_output=False
+        circuit or zz_feature_map(n, REPS) + real_amplitudes(n, REPS),
+        as_observables("Z" * n, n),
+        torch.tensor(x).float(),
+        targets=y,
+        shares=np.full(len(y), 1 / len(y)),
+        execution=Execution.of(),
+        fit_output=False,
     )
-    objective.set_targets(y, np.ones(len(y)))
     return lambda: objective.evaluate(w).loss, lambda: objective.evaluate(w, True).gradient
 
 
@@ -101,7 +107,7 @@ def paper_size():
     ]:
         time = seconds(mine)
         row(name, 1e3 * time, peer, 1e3 * theirs, theirs / time)
-    row("Encoding, once a fit", 1e3 * seconds(lambda: ours(x, y, w)), "", "", "")
+    row("Encoding and the first loss", 1e3 * seconds(lambda: ours(x, y, w)[0]()), "", "", "")
 
 
 def fits():
@@ -122,7 +128,7 @@ def qubit_counts():
     header(
         "Qubits",
         "Rows",
-        "Encoding (ms)",
+        "First loss (ms)",
         "Loss (ms)",
         "With gradient (ms)",
         "Aer loss (ms)",
@@ -130,7 +136,7 @@ def qubit_counts():
     )
     for n, n_rows in ((4, 800), (10, 800), (14, 64), (18, 8)):
         data = problem(n, n_rows)
-        encoding = seconds(lambda data=data: ours(*data), 0, warm_up=False)
+        encoding = seconds(lambda data=data: ours(*data)[0](), 0, warm_up=False)
         loss, gradient = (seconds(work, 0.5) for work in ours(*data))
         theirs = seconds(aer(*data), 0, warm_up=False)
         row(n, n_rows, 1e3 * encoding, 1e3 * loss, 1e3 * gradient, 1e3 * theirs, theirs / loss)

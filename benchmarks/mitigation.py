@@ -12,7 +12,7 @@ from qiskit.primitives import BackendEstimatorV2
 from benchmarks.timing import header, row
 from qmolprop.nn import QuantumHead
 from qmolprop.quantum import NoisyDevice, QiskitDevice
-from qmolprop.quantum.interop.qiskit import fake_backend
+from qmolprop.quantum.devices.backends import fake_backend
 
 METHODS = ((), ("readout",), ("readout", "zne"), ("readout", "pec"))
 SHOTS = 4000

@@ -16,6 +16,10 @@ class WorkerError(OSError):
     """A worker process died, most often for want of memory."""
 
 
+class DeviceError(OSError):
+    """A job on a quantum device failed."""
+
+
 def check_choice(what: str, name: object, choices: Collection[str]) -> None:
     """Raise `InputError`, listing the choices, unless `name` is one of them."""
     if not isinstance(name, str) or name not in choices:

@@ -16,6 +16,7 @@ _CONNECT_SECONDS = 10
 _WATCH_SECONDS = 0.25
 # Torch's random state belongs to the process, so two jobs in a worker's threads would mix theirs.
 _one_job_at_a_time = threading.RLock()
+_confined: list[None] = []  # an entry for each open `in_this_process`
 
 
 def run_jobs(
@@ -25,6 +26,9 @@ def run_jobs(
     from joblib import Parallel, delayed
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
+    if is_confined():
+        yield from (job() for job in jobs)
+        return
     # A job carries its data. Arguments would be scattered to a Dask worker, and die with it.
     calls = (delayed(partial(_alone, job))() for job in jobs)
     worker = {"initializer": _start_worker, "initargs": (os.getpid(),)}
@@ -34,6 +38,24 @@ def run_jobs(
         raise WorkerError(
             "A worker process was killed, perhaps for want of memory. Try fewer jobs (-j 1)."
         ) from error
+
+
+@contextmanager
+def in_this_process() -> Iterator[None]:
+    """Run all jobs inside here, one by one: ours, and those of joblib's default back end."""
+    from joblib import parallel_config
+
+    _confined.append(None)
+    try:
+        with parallel_config("sequential"):
+            yield
+    finally:
+        _confined.pop()
+
+
+def is_confined() -> bool:
+    """Say whether any code is inside `in_this_process`."""
+    return bool(_confined)
 
 
 def is_on_cluster() -> bool:

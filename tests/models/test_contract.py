@@ -25,6 +25,7 @@ QUICK = {
     "QNN": SMALL,
     "QCNN": SMALL | {"n_qubits": 3},
     "QRF": SMALL | {"n_estimators": 2},
+    "AdaptiveVQR": {"n_qubits": 2, "max_gates": 2, "max_iter": 5},
     "RandomForest": {"n_estimators": 4},
     "GradientBoosting": {"max_iter": 20},
     "Stack": {"max_iter": 5, "n_folds": 2},

@@ -5,11 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qmolprop import InputError
-from qmolprop.nn import QuantumHead
+from qmolprop.nn import QuantumHead, QuantumLayer
 from qmolprop.nn.heads import FourierHead
-from qmolprop.quantum import DEVICES, NoiseModel, expectation
-from qmolprop.quantum.ladder.sweep import plan_sweep, sweep
-from qmolprop.quantum.observables import pauli
+from qmolprop.quantum import DEVICES, NoiseModel, angle_encoding, efficient_su2, expectation
+from qmolprop.quantum.observables import pauli, z_sum
 from tests.oracles import pennylane_head
 
 HARSH = NoiseModel(0.03, 0.08, 0.05, t1_s=1e-6, t2_s=2e-6, gate_time_s=1e-7)
@@ -55,7 +54,8 @@ def test_zero_noise_is_the_ideal_circuit(n, depth):
 
 def test_a_whole_chip_matches_the_plain_sweep_and_its_own_rows():
     head, x = example(156, 3, "IBM-Fez")
-    plain = sweep(plan_sweep(head.circuit, 3), x, head.weight.flatten(), head.noise)
+    angles, weights = x.atan() + np.pi / 2, head.weight.flatten()
+    plain = expectation(head.circuit, z_sum(156), angles, weights, noise=head.noise)[:, 0]
     torch.testing.assert_close(head(x), plain, atol=1e-9, rtol=0)
     torch.testing.assert_close(head(x), torch.cat([head(row[None]) for row in x]))
     torch.testing.assert_close(head.float()(x.float()), plain.float(), atol=1e-3, rtol=0)
@@ -107,3 +107,26 @@ def test_noise_gives_no_nan_and_a_batch_equals_its_rows():
     head(rows).sum().backward()
     assert head.weight.grad.isfinite().all()
     torch.testing.assert_close(head(rows), torch.cat([head(row[None]) for row in rows]))
+
+
+def test_a_failed_torch_export_spoils_nothing():
+    head, x = example(7, 2, "ibm_torino")
+    with pytest.raises(InputError, match=r"qmolprop\.export"):
+        torch.export.export(head, (x.detach(),), strict=False)
+    expected = pennylane_head(7, 2, DEVICES["ibm_torino"])(x[0], head.weight)
+    assert head(x)[0].item() == pytest.approx(expected.item())
+
+
+def test_a_layer_of_your_circuit_has_several_outputs_and_trains():
+    torch.manual_seed(0)
+    layer = QuantumLayer(angle_encoding(2) + efficient_su2(3, 1), ["IIZ", {"XXI": 2.0, "III": 1}])
+    network, x = torch.nn.Sequential(torch.nn.Linear(4, 2), layer), torch.randn(64, 4)
+    assert list(layer.state_dict()) == ["weight"]
+    targets = torch.stack([x[:, 0].tanh() / 2, 1 + x[:, 1].tanh() / 2], dim=1)
+    optimizer = torch.optim.Adam(network.parameters(), 0.05)
+    for _ in range(150):
+        optimizer.zero_grad()
+        (loss := (network(x) - targets).square().mean()).backward()
+        optimizer.step()
+    assert loss < 0.02
+    assert network(x[:0]).shape == (0, 2)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from joblib import Parallel, delayed, parallel_config
 from qiskit.primitives import (
     BackendEstimatorV2,
     BackendSamplerV2,
@@ -16,7 +17,9 @@ from sklearn.datasets import make_friedman1
 import qmolprop
 from qmolprop import InputError
 from qmolprop.models import MKL, MLP, QCNN, QNN, QRF, QSVR, VQR, Hybrid
+from qmolprop.models.catalog import Recipe
 from qmolprop.nn import QuantumHead
+from qmolprop.parallel import run_jobs
 from qmolprop.quantum import (
     NoiseModel,
     NoisyDevice,
@@ -28,6 +31,9 @@ from qmolprop.quantum import (
     zz_feature_map,
 )
 from qmolprop.quantum.noise_files import read_noise
+from qmolprop.workflows.compare import compare
+from qmolprop.workflows.tasks import table_task
+from qmolprop.workflows.train import train
 
 X, Y = make_friedman1(40, n_features=5, random_state=0)
 SMALL = {"n_qubits": 3, "reps": 2, "max_iter": 20}
@@ -140,8 +146,65 @@ def test_calibrated_noise_has_the_backends_fidelities_and_lifetimes():
     assert read_noise("fake_manila") == noise
 
 
-def test_a_device_refuses_training_and_clashing_methods():
-    with pytest.raises(InputError, match="no gradients"), NoisyDevice(None):
-        QuantumHead(3, 1)(ROWS)
+def test_clashing_or_idle_options_are_refused():
     with pytest.raises(InputError, match="one of"):
         NoisyDevice(None, mitigation="zne+pec")
+    with pytest.raises(InputError, match="NoisyDevice"):
+        QiskitDevice(AerEstimator(), noise="ibm_fez")
+
+
+def test_a_device_follows_the_users_own_parallel_jobs_or_refuses():
+    def value():
+        return expectation(zz_feature_map(2), "XI", [[0.1, 0.2]]).item()
+
+    def in_parallel(**options):
+        return set(Parallel(2, **options)(delayed(value)() for _ in range(2)))
+
+    ideal = in_parallel(backend="loky")  # its workers now exist, and know of no device
+    with NoisyDevice("ibm_yonsei"):
+        assert in_parallel() == in_parallel(backend="threading") == {value()} != ideal
+        with parallel_config("loky", n_jobs=2):
+            assert set(run_jobs([value] * 2)) == {value()}
+        with pytest.raises(InputError, match="cannot follow"):
+            in_parallel(backend="loky")
+    assert in_parallel(backend="loky") == ideal
+
+
+def test_compare_on_two_processes_reports_the_noisy_error(molecules, tmp_path):
+    def error(name):
+        recipes, task = [Recipe("vqr", SMALL)], table_task(molecules, "y")
+        with parallel_config(n_jobs=2):
+            return compare(task, recipes, tmp_path / name, n_folds=2, controls=False).metrics["mae"]
+
+    with NoisyDevice(NoiseModel(readout_error=0.5)):
+        assert error("blind").item() > 0.6 * molecules["y"].std()
+
+
+def test_an_interval_grows_by_the_devices_error(molecules, tmp_path):
+    fitted = train(table_task(molecules, "y"), Recipe("vqr", SMALL), tmp_path)
+    exact, bonds = fitted.predict(molecules), qmolprop.predict_bde("CO", head="quantum")
+    with NoisyDevice("ibm_brussels", shots=30):
+        noisy, noisy_bonds = fitted.predict(molecules), qmolprop.predict_bde("CO", head="quantum")
+    assert (noisy["y_pred"] - exact["y_pred"]).abs().mean() > 0.1
+    for name, before, after in (("y", exact, noisy), ("bde", bonds, noisy_bonds)):
+        assert (after[f"{name}_lower"] <= before[f"{name}_lower"] + 1e-6).all()
+        assert (after[f"{name}_upper"] >= before[f"{name}_upper"] - 1e-6).all()
+
+
+def test_a_dry_run_counts_what_the_real_one_sends():
+    model = VQR(2, reps=1, optimizer="adam", max_iter=3, batch_size=4)
+    device = NoisyDevice("ibm_fez", shots=50, mitigation="zne")
+    cost = device.dry_run(model.fit, X, Y)
+    assert (device.shots_used, hasattr(model, "weights_")) == (0, False)
+    assert cost.circuits == 3 * (3 * 4 * (1 + 2 * 4) + len(X))
+    assert (cost.two_qubit_gates, cost.depth, cost.jobs) == (5, 8, 7)
+    with device:
+        model.fit(X, Y)
+    assert device.shots_used == cost.shots == 50 * cost.circuits
+
+
+def test_the_shipped_heads_run_once_in_two_jobs():
+    cost = QiskitDevice(AerEstimator(), shots=100).dry_run(
+        qmolprop.predict_properties, ["NCCO", "CCN"], head="quantum"
+    )
+    assert (cost.circuits, cost.jobs) == (2 * 7, 2)

@@ -1,97 +1,120 @@
+import tracemalloc
+
 import numpy as np
+import pennylane as qml
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from qiskit.circuit import library
-from qiskit.quantum_info import Pauli, Statevector
+from qiskit.quantum_info import SparsePauliOp, Statevector
 
 from qmolprop import InputError
 from qmolprop.quantum import (
-    Angle,
-    Circuit,
-    Gate,
+    Simulation,
     angle_encoding,
     expectation,
-    qcnn,
     real_amplitudes,
     statevector,
     zz_feature_map,
 )
-from qmolprop.quantum.circuit import GATES
-from tests.oracles import pennylane_expectation, to_qiskit
+from qmolprop.quantum.statevector import plan, tiles
+from tests.oracles import differences, qiskit_values, random_circuit, random_labels, to_qiskit
 
 
-def random_circuit(rng, n):
-    gates = []
-    for name in rng.choice([name for name in GATES if GATES[name][0] <= n], 25):
-        width, has_angle = GATES[name]
-        indices = tuple(rng.integers(3, size=rng.integers(1, 3)).tolist())
-        angle = Angle(str(rng.choice(["x", "w"])), indices, rng.normal(), rng.normal())
-        gates.append(
-            Gate(
-                str(name), tuple(rng.permutation(n)[:width].tolist()), angle if has_angle else None
-            )
-        )
-    closing = (Gate("ry", (0,), Angle("x", (2,))), Gate("ry", (0,), Angle("w", (2,))))
-    return Circuit(n, (*gates, *closing))
-
-
-@given(st.integers(0, 10**6), st.integers(1, 7), st.sampled_from([2, 140]))
+@given(st.integers(0, 10**6), st.integers(1, 7), st.sampled_from([2, 37]))
 def test_random_circuits_match_qiskit(seed, n, n_rows):
     rng = np.random.default_rng(seed)
-    circuit, x, w = random_circuit(rng, n), rng.normal(size=(n_rows, 3)), rng.normal(size=3)
-    labels = ["".join(rng.choice(list("IXYZ"), n)) for _ in range(4)]
-    states, values = statevector(circuit, x, w), expectation(circuit, labels, x, w)
-    for row in (0, -1):
-        expected = Statevector(to_qiskit(circuit, x[row], w))
-        np.testing.assert_allclose(states[row], expected.data, atol=1e-10)
-        wanted = [expected.expectation_value(Pauli(label)).real for label in labels]
-        np.testing.assert_allclose(values[row], wanted, atol=1e-10)
+    circuit, labels = random_circuit(rng, n), random_labels(rng, n)
+    x, w = rng.normal(size=(n_rows, 3)), rng.normal(size=3)
+    simulation = Simulation(circuit, x)
+    for _ in ("by torch", "by the kernel"):
+        expected = Statevector(to_qiskit(circuit, x[-1], w)).data
+        np.testing.assert_allclose(simulation.states(w)[-1], expected, atol=1e-10)
+    for values in (expectation(circuit, labels, x, w), simulation.expectations(w, labels)):
+        np.testing.assert_allclose(values[-1], qiskit_values(circuit, labels, x[-1], w), atol=1e-10)
 
 
-@given(st.integers(0, 10**6), st.integers(1, 4), st.sampled_from([1, 20]))
-def test_gradients_match_pennylane(seed, n, n_rows):
+@given(st.integers(0, 10**6), st.integers(1, 4))
+def test_gradients_match_qiskit(seed, n):
     rng = np.random.default_rng(seed)
-    circuit, label = random_circuit(rng, n), "".join(rng.choice(list("XYZ"), n))
-    x = torch.tensor(rng.normal(size=(n_rows, 3)), requires_grad=True)
-    w = torch.tensor(rng.normal(size=3), requires_grad=True)
-    ours = expectation(circuit, [label], x, w)[0, 0]
-    theirs = pennylane_expectation(circuit, label, x[0], w)
-    for a, b in zip(
-        torch.autograd.grad(ours, (x, w)), torch.autograd.grad(theirs, (x, w)), strict=True
-    ):
-        np.testing.assert_allclose(a, b, atol=1e-10)
+    circuit, labels, point = random_circuit(rng, n, 15), random_labels(rng, n), rng.normal(size=6)
+    ours = torch.tensor(point, requires_grad=True)
+    expectation(circuit, labels, ours[None, :3], ours[3:]).sum().backward()
+    expected = differences(lambda at: qiskit_values(circuit, labels, at[:3], at[3:]).sum(), point)
+    np.testing.assert_allclose(ours.grad, expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("entanglement", ["linear", "ring", "full"])
-@pytest.mark.parametrize(("n", "reps"), [(2, 1), (6, 10), (13, 1)])
-def test_library_matches_qiskits_circuits(n, reps, entanglement):
-    rng = np.random.default_rng(n)
-    x, w = rng.random((70 if n == 6 else 2, n)), rng.random(n * (reps + 1))
-    options = {"reps": reps, "entanglement": entanglement.replace("ring", "circular")}
-    theirs = library.zz_feature_map(n, **options).assign_parameters(x[1])
-    theirs.compose(library.real_amplitudes(n, **options).assign_parameters(w), inplace=True)
-    circuit = zz_feature_map(n, reps, entanglement) + real_amplitudes(n, reps, entanglement)
-    overlap = np.vdot(statevector(circuit, x, w)[1], Statevector(theirs).data)
-    assert abs(overlap) == pytest.approx(1, abs=1e-11)
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    """Make a small circuit take several passes, groups of rows and threads, as a wide one does."""
+    monkeypatch.setattr(plan, "BLOCK_QUBITS", 2)
+    monkeypatch.setattr(tiles, "BLOCK_QUBITS", 2)
+    monkeypatch.setattr(tiles, "GROUP_BYTES", 2 * 64 * 2**5)
+    monkeypatch.setattr(tiles, "_MIN_WORK_FOR_THREADS", 1)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    yield
+    plan.plan.cache_clear()
+    tiles._plans.cache_clear()
 
 
-@pytest.mark.parametrize("n", [1, 3, 6, 9])
-def test_qcnn_with_angle_encoding_matches_qiskit(n):
-    layers, kept = qcnn(n)
-    circuit, rng = angle_encoding(n, reps=2) + layers, np.random.default_rng(0)
-    x, w = rng.random((3, n)), rng.random(circuit.n_weights)
-    expected = Statevector(to_qiskit(circuit, x[2], w)).data
-    np.testing.assert_allclose(statevector(circuit, x, w)[2], expected, atol=1e-10)
-    assert len(kept) == min(n, 2)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("seed", range(8))
+def test_the_kernel_in_pieces_agrees_with_torch(seed, dtype, tiny_blocks):
+    rng = np.random.default_rng(seed)
+    circuit = random_circuit(rng, 5, 40) if seed % 4 else angle_encoding(3) + real_amplitudes(5, 2)
+    circuit = zz_feature_map(3, 1) + circuit if seed % 4 == 1 else circuit
+    x = torch.tensor(rng.normal(size=(5 + 6 * seed, 3)), dtype=dtype, requires_grad=seed > 4)
+    w = torch.tensor(rng.normal(size=circuit.n_weights), dtype=dtype, requires_grad=True)
+    simulation, inputs = Simulation(circuit.with_gates(circuit.gates), x), [w, x][: 1 + (seed > 4)]
+    for labels in (("ZIIZI", "IXIIX"), tuple(random_labels(rng, 5)), None):
+        ours = (
+            simulation.expectations(w, labels)
+            if labels
+            else torch.view_as_real(simulation.states(w))
+        )
+        simulation.expectations(
+            w + 1, labels or ["ZZZZZ"]
+        )  # a later call must not spoil the gradient
+        plain, slopes = simulation.plain(w, labels), torch.rand_like(ours)
+        found, expected = ([v, *torch.autograd.grad(v, inputs, slopes)] for v in (ours, plain))
+        tolerance = 5e-4 if dtype == torch.float32 else 1e-11
+        torch.testing.assert_close(found, expected, atol=tolerance, rtol=0)
 
 
-def test_qcnn_shares_weights_and_its_twin_has_no_two_qubit_gate():
-    layers, _ = qcnn(6, reps=1)
-    assert layers.n_weights < sum(gate.name == "ry" for gate in layers.gates)
-    twin = zz_feature_map(6, 2, "none") + qcnn(6, 1, "none")[0] + real_amplitudes(6, 2, "none")
-    assert {len(gate.qubits) for gate in twin.gates} == {1}
+def test_memory_follows_neither_the_depth_nor_the_rows(monkeypatch):
+    def peak(reps, n_rows):
+        circuit = zz_feature_map(12, 1) + real_amplitudes(12, reps)
+        w = torch.rand(circuit.n_weights, requires_grad=True)
+        tracemalloc.start()
+        expectation(circuit, "Z" * 12, torch.rand(n_rows, 12), w).sum().backward()
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    monkeypatch.setattr(tiles, "GROUP_BYTES", 2**21)
+    peak(1, 1)
+    assert peak(12, 400) < 1.5 * peak(2, 70) < 12e6
+
+
+def test_second_derivatives():
+    circuit, rng = random_circuit(np.random.default_rng(1), 3), np.random.default_rng(0)
+    x, w = (torch.tensor(rng.normal(size=size), requires_grad=True) for size in ((2, 3), 3))
+    assert torch.autograd.gradgradcheck(lambda x, w: expectation(circuit, "XIZ", x, w), (x, w))
+
+
+def test_coefficients_count_in_every_form_of_an_observable():
+    circuit, x = zz_feature_map(2, 1), [[0.3, 1.1]]
+    xi, xy = expectation(circuit, ["XI", "XY"], x)[0]
+    forms = [
+        {"XI": 2, "XY": -0.5, "II": 3},
+        SparsePauliOp(["XI", "XY", "II", "XI"], [1, -0.5, 3, 1]),
+        2 * qml.X(1) - 0.5 * qml.X(1) @ qml.Y(0) + 3 * qml.I(0),
+    ]
+    for found in (expectation(circuit, forms, x), *(expectation(circuit, f, x) for f in forms)):
+        np.testing.assert_allclose(found, 2 * xi - 0.5 * xy + 3)
+    for bad in ({"XI": 1j}, "X", [], 5):
+        with pytest.raises(InputError, match=r"observable|Pauli"):
+            expectation(circuit, bad, x)
 
 
 def test_shots_are_seeded_and_binomial():
@@ -109,17 +132,3 @@ def test_shots_are_seeded_and_binomial():
 def test_too_large_a_circuit_is_refused(n, n_rows):
     with pytest.raises(InputError, match="memory"):
         statevector(angle_encoding(n), np.zeros((n_rows, n)))
-
-
-def test_bad_gates_and_shapes_are_refused():
-    with pytest.raises(InputError, match="not a gate"):
-        Circuit(2, (Gate("cx", (0, 2)),))
-    with pytest.raises(InputError, match="2 features"):
-        statevector(angle_encoding(2), [[1.0]])
-    with pytest.raises(InputError, match="finite"):
-        statevector(angle_encoding(1), [[np.nan]])
-
-
-def test_drawing():
-    circuit = angle_encoding(3) + Circuit(3, (Gate("cx", (2, 0)),))
-    assert circuit.draw().splitlines() == ["q0: ─RY(x0)─X─", "q1: ─RY(x1)─┼─", "q2: ─RY(x2)─●─"]

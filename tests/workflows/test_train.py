@@ -18,6 +18,7 @@ TINY = {
     "epochs": 1,
     "max_iter": 3,
     "reps": 1,
+    "max_gates": 2,
     "n_estimators": 2,
     "width": 8,
     "n_layers": 1,

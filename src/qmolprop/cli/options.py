@@ -126,7 +126,7 @@ Settings = Annotated[
     Option(
         "--set",
         metavar="NAME=VALUE",
-        help="Any other argument of the model.",
+        help="Any other argument of the model, such as shots=1000 or circuit=mine.qasm.",
         rich_help_panel=_MODEL,
     ),
 ]
@@ -141,6 +141,7 @@ def model_settings(
     assignments: list[str] | None, device: str, seed: int, **options: Any
 ) -> dict[str, Any]:
     """Return the options that were given, and each NAME=VALUE, as a model's arguments."""
+    from qmolprop.quantum import from_qasm
     from qmolprop.quantum.noise_files import read_noise
 
     settings = {name: value for name, value in options.items() if value is not None}
@@ -148,9 +149,11 @@ def model_settings(
         name, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {assignment!r}.")
-        value = text
+        value: Any = text
         with suppress(ValueError, SyntaxError):
             value = ast.literal_eval(text)
+        if text.lower().endswith(".qasm"):
+            value = from_qasm(Path(text))
         name = name.strip().replace("-", "_")
         if name in settings:
             raise InputError(f"{name} is set twice. Give it once.")

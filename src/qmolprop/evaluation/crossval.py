@@ -15,6 +15,7 @@ from qmolprop import __version__, progress
 from qmolprop.models.base import fit_clone
 from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.encoder import shipped_encoder
+from qmolprop.quantum.expectations import Execution
 from qmolprop.storage.cache import cached
 
 KEYS = ["model", "recipe", "features"]
@@ -38,7 +39,8 @@ class Entry(NamedTuple):
     def fit_inputs(self) -> tuple:
         """All that a fit depends on beside its targets and rows, to key a cached one with."""
         is_pretrained = getattr(self.estimator, "starts_from_encoder", False)
-        return self.estimator, self.X, __version__, is_pretrained and shipped_encoder().checksum
+        encoder = is_pretrained and shipped_encoder().checksum
+        return self.estimator, self.X, __version__, encoder, Execution.of().key
 
 
 class Fold(NamedTuple):

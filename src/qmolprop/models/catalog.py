@@ -12,6 +12,7 @@ from qmolprop.models.meta.search import Search
 from qmolprop.models.presets import PAPER_GRIDS, PAPER_TRAINING, PRESETS
 from qmolprop.models.settings import check_settings
 from qmolprop.models.table import MODELS
+from qmolprop.quantum import Circuit
 
 # Family -> the label of each twin that a model has to beat, and the settings that make it.
 _CONTROLS: dict[str, dict[str, dict[str, Any]]] = {
@@ -96,7 +97,10 @@ class Recipe:
         )
         if self.search == "paper":
             grid = PAPER_GRIDS.get(self._networks[-1], grid)
-        return {prefix + name: values for name, values in grid.items() if name not in self.settings}
+        fixed = set(self.settings)
+        if any(isinstance(value, Circuit) for value in estimator.get_params().values()):
+            fixed |= set(getattr(estimator, "replaced_by_circuit", ()))
+        return {prefix + name: values for name, values in grid.items() if name not in fixed}
 
     def _preset(self) -> dict[str, Any]:
         if self.preset is None:

@@ -18,6 +18,7 @@ _MAX_EXACT_ROWS = 6000
 _MAX_LANDMARKS = 1500
 _MAX_FEATURE_ENTRIES = 10**8
 _ROWS_PER_PASS = 2000
+_REPEATED_ROWS = 12
 _SMOOTHING = 0.02  # of the loss's corners, in standard deviations of the target
 
 
@@ -59,6 +60,19 @@ class KernelRegressor(Regressor):
         return (self._project(self.scaler_.transform(distinct), self.support_, self.dual_coef_)
                 + self.intercept_)[row]  # fmt: skip
 
+    @property
+    def _has_noisy_kernel(self) -> bool:
+        return False
+
+    def _shot_noise(self, points: NDArray) -> float:
+        """Return about twice the largest eigenvalue of the kernel's error, from a few repeats.
+
+        A ridge of this size keeps the coefficients from amplifying the next measurement's error.
+        """
+        few = points[:: max(1, len(points) // _REPEATED_ROWS)]
+        change = self.kernel_matrix(few) - self.kernel_matrix(few)
+        return float(3 * np.sqrt(len(points) * np.square(change).mean()))
+
     def _project(self, points: NDArray, support: NDArray, onto: NDArray) -> NDArray:
         """Return kernel(points, support) @ onto, a block of rows at a time."""
         result = np.zeros((len(points), *onto.shape[1:]))
@@ -69,10 +83,9 @@ class KernelRegressor(Regressor):
     def _solve_dual(self, points: NDArray, row: NDArray, y: NDArray) -> tuple:
         machine = sklearn.svm.SVR(kernel="precomputed", C=self.C, epsilon=self.epsilon)
         kernel = self.kernel_matrix(points)
-        if getattr(self, "shots", None):
-            # A sampled kernel has negative eigenvalues, as large as its noise. Lifting them to
-            # zero also acts as the ridge that keeps predictions from amplifying that noise.
-            kernel -= min(np.linalg.eigvalsh(kernel)[0], 0) * np.eye(len(kernel))
+        if self._has_noisy_kernel:
+            values, vectors = np.linalg.eigh(kernel)
+            kernel = vectors * (values.clip(min=0) + self._shot_noise(points)) @ vectors.T
         machine.fit(kernel[np.ix_(row, row)], y)
         coef = np.bincount(row[machine.support_], machine.dual_coef_[0], len(points))
         return points[coef != 0], coef[coef != 0], machine.intercept_[0]
@@ -81,7 +94,8 @@ class KernelRegressor(Regressor):
         count = min(_MAX_LANDMARKS, max(100, _MAX_FEATURE_ENTRIES // len(points)))
         landmarks = check_random_state(self.random_state).permutation(points)[:count]
         values, vectors = np.linalg.eigh(self.kernel_matrix(landmarks))
-        keep = values > max(1e-8 * values[-1], -2 * values[0])  # above rounding and shot noise
+        noise = self._shot_noise(landmarks) if self._has_noisy_kernel else 0.0
+        keep = values > max(1e-8 * values[-1], -2 * values[0], noise)
         basis = vectors[:, keep] / np.sqrt(values[keep])  # orthonormal in the kernel's space
         features = torch.from_numpy(self._project(points, landmarks, basis))
         # Unit curvature in every direction lets L-BFGS finish in a hundred steps.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from qmolprop.chem.homolysis import is_covered
 from qmolprop.chem.standardise import RULES, WHOLE_COMPOUND
@@ -20,6 +21,7 @@ from qmolprop.tables.rows import Rows
 from qmolprop.tables.sources import Molecules, TableSource, as_source
 from qmolprop.tables.streaming import TableJob
 from qmolprop.tables.writing import join_results
+from qmolprop.uncertainty.devices import device_errors
 from qmolprop.uncertainty.domain import Domain
 from qmolprop.uncertainty.estimates import Estimate, Estimates, estimate_columns
 from qmolprop.uncertainty.intervals import ScaledInterval
@@ -71,6 +73,15 @@ class Predictor:
         """
         source = as_source(molecules)
         return self.job(source, smiles_column, temperature_K).work(source.whole())
+
+    def features(self, molecules: Molecules, smiles_column: str | None = None) -> Any:
+        """Return what the models read of each row, or raise `InputError` for an unusable one."""
+        source = as_source(molecules)
+        rows = self.pipeline(source, smiles_column, None)(source.whole())
+        for number, error in enumerate(rows.errors, 1):
+            if error:
+                raise InputError(f"Row {number}: {error}")
+        return self.featurizer.transform_all(rows.table(self.bond_task))
 
     def job(
         self, source: TableSource, smiles_column: str | None, temperature_K: float | str | None
@@ -133,16 +144,21 @@ class Predictor:
             features, graphs = features[~failed], graphs[~failed]
         if not has_value.any():
             return dict.fromkeys(self.domains, Estimate.empty().spread(has_value))
-        values = np.column_stack([fit.predict(features) for fit in self._fits])
+
+        def predict() -> dict[str, NDArray]:
+            columns = np.column_stack([fit.predict(features) for fit in self._fits]).T
+            return dict(zip(self.domains, columns, strict=True))
+
+        errors = device_errors(values := predict(), predict)
         measures = {name: numbers[has_value] for name, numbers in rows.numbers.items()}
         estimates = {}
-        for target, column, interval in zip(self.domains, values.T, self._intervals, strict=True):
+        for (target, column), interval in zip(values.items(), self._intervals, strict=True):
             in_domain = self.domains[target].contains(graphs, measures)
             if not self.joint and isinstance(fitted := self.models[target].estimator_, Delta):
                 in_domain &= fitted.baseline_in_domain(features)
                 if fitted.baseline == "shipped":  # a graph does not show deuterium
                     covered = np.array([is_covered(molecule) for molecule in rows.molecules])
                     in_domain &= covered[rows.molecule_numbers[has_value]]
-            half_widths = np.full(len(column), interval.constant_half_width)
+            half_widths = np.full(len(column), interval.constant_half_width) + errors[target]
             estimates[target] = Estimate(column, half_widths, in_domain).spread(has_value)
         return estimates

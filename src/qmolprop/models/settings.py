@@ -3,6 +3,7 @@
 import inspect
 import math
 import types
+from collections.abc import Iterable
 from functools import cache
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
@@ -31,7 +32,10 @@ Share = Annotated[float, Within(_TINY, 1, "a number above 0, up to 1")]
 DropoutRate = Annotated[float, Within(0, 0.99, "a number from 0 to 0.99")]
 Seed = Annotated[int, Within(0, 2**32 - 1, "a whole number from 0")] | np.random.RandomState | None
 Widths = tuple[Count, ...]
-Entanglement = Literal["linear", "ring", "full", "none"]
+CouplingMap = tuple[tuple[CountOrZero, ...], ...]
+Entanglement = Literal["linear", "reverse_linear", "ring", "full", "none"] | CouplingMap
+FeatureMapName = Literal["angle", "zz", "iqp"]
+PauliSums = str | dict | tuple[str | dict, ...]  # one observable, or several
 Origin = Literal["default", "paper"]  # whose choices a model follows
 
 
@@ -43,7 +47,21 @@ def check_settings(estimator: Any) -> None:
         if not _allows(hint, value):
             default = _defaults(cls).get(name, inspect.Parameter.empty)
             usual = "" if default is inspect.Parameter.empty else f"; its default is {default!r}"
+            if type(value).__module__.startswith(("qiskit", "pennylane")):
+                usual += ". Import a circuit with from_qiskit or from_pennylane, and write an "
+                usual += "observable as a mapping of Pauli strings to coefficients"
             raise InputError(f"{name} cannot be {value!r}. It must be {_describe(hint)}{usual}.")
+
+
+def changed_settings(estimator: Any, names: Iterable[str]) -> list[str]:
+    """Return those of these settings that the estimator has, and that are not at their defaults."""
+    cls: type = type(estimator)
+    defaults = _defaults(cls)
+    return [
+        name
+        for name in names
+        if name in defaults and not np.array_equal(getattr(estimator, name), defaults[name])
+    ]
 
 
 @cache
@@ -52,6 +70,7 @@ def _hints(cls: type) -> dict[str, Any]:
     return {name: hint for name, hint in hints.items() if name != "return"}
 
 
+@cache
 def _defaults(cls: type) -> dict[str, Any]:
     return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # the public classes, for editors and type checkers
     from qmolprop.models.neural.hybrid import Hybrid as Hybrid
     from qmolprop.models.neural.mlp import MLP as MLP
     from qmolprop.models.neural.painn import PaiNNRegressor as PaiNNRegressor
+    from qmolprop.models.quantum.adaptive import AdaptiveVQR as AdaptiveVQR
     from qmolprop.models.quantum.multiple_kernels import MKL as MKL
     from qmolprop.models.quantum.qsvr import QSVR as QSVR
     from qmolprop.models.quantum.variational import QCNN as QCNN
@@ -60,6 +61,7 @@ MODELS = {
     "qnn": Model("quantum", "quantum.variational.QNN", "quantum network with data re-uploading"),
     "qcnn": Model("quantum", "quantum.variational.QCNN", "quantum convolutional network"),
     "qrf": Model("quantum", "quantum.variational.QRF", "quantum random forest: bagged VQRs"),
+    "adapt": Model("quantum", "quantum.adaptive.AdaptiveVQR", "a VQR that grows its own ansatz"),
     "mkl": Model(
         "quantum", "quantum.multiple_kernels.MKL", "quantum and classical kernels, summed"
     ),

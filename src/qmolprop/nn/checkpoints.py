@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from qmolprop.quantum.expectations import Execution
 from qmolprop.storage.cache import CacheEntry
 
 _SECONDS_BETWEEN_SAVES = 5.0
@@ -26,7 +27,8 @@ class Checkpoint:
     """The cache entry of one training: of this network, as it starts, on these `inputs`."""
 
     def __init__(self, folder: Path, state: TrainingState, *inputs: object) -> None:
-        self._entry, self._state = CacheEntry(folder, state.network, inputs), state
+        self._entry = CacheEntry(folder, state.network, inputs, Execution.of().key)
+        self._state = state
         self._saved_at = time.monotonic()
 
     def restore(self) -> None:

@@ -1,41 +1,43 @@
 """Heads: the quantum one, and the classical control that it has to beat."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from qmolprop.errors import InputError
+from qmolprop.nn.layers import CircuitModule, QuantumLayer
 from qmolprop.quantum import Circuit
-from qmolprop.quantum.ladder.sweep import encoding_angles
-from qmolprop.quantum.ladder.z_sum import check_ladder, ladder_circuit, ladder_z_sum
-from qmolprop.quantum.noise import Noise, NoiseModel, noise_model
+from qmolprop.quantum.ladder.z_sum import (
+    check_ladder,
+    encoding_angles,
+    ladder_circuit,
+    ladder_z_sum,
+)
+from qmolprop.quantum.noise import Noise
 
 
-class QuantumHead(nn.Module):
+class QuantumHead(CircuitModule):
     """`(batch, n_qubits)` to `(batch,)`: the sum of <Z> over the qubits of a ladder circuit.
 
     Input x enters as RY(arctan x + pi/2). Each of `depth` layers is RY(weight) on every qubit and
     CNOT 0-1, 1-2, ... Values and gradients are exact, with or without `noise`, which is a device's
-    name or a `NoiseModel` and may be set again after training.
+    name or a `NoiseModel`. With `shots`, or on a device, gradients come from parameter shifts.
     """
 
     def __init__(
-        self, n_qubits: int, depth: int, noise: Noise = None, *, entangled: bool = True
+        self,
+        n_qubits: int,
+        depth: int,
+        noise: Noise = None,
+        *,
+        entangled: bool = True,
+        shots: int | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(noise, shots)
         check_ladder(n_qubits, depth)
         self.weight = nn.Parameter(torch.empty(depth, n_qubits).uniform_(-math.pi, math.pi))
-        self.noise = noise
-        self.entangled = entangled
-
-    @property
-    def noise(self) -> NoiseModel:
-        return self._noise
-
-    @noise.setter
-    def noise(self, noise: Noise) -> None:
-        self._noise = noise_model(noise)
+        self.n_inputs, self.entangled = n_qubits, entangled
 
     @property
     def circuit(self) -> Circuit:
@@ -44,18 +46,25 @@ class QuantumHead(nn.Module):
         return ladder_circuit(n_qubits, depth, self.entangled)
 
     def forward(self, x: Tensor) -> Tensor:
-        weight = self.weight
-        if x.ndim != 2 or x.shape[1] != weight.shape[1]:
-            raise InputError(f"Expected shape (batch, {weight.shape[1]}), not {tuple(x.shape)}.")
-        if not x.is_floating_point():
-            x = x.to(weight.dtype)
-        return ladder_z_sum(x, weight.to(x.dtype), self._noise, self.entangled)
+        x = self._checked(x, self.n_inputs, self.weight)
+        return ladder_z_sum(x, self.weight.to(x.dtype), self.entangled, self.execution())
+
+
+class CircuitHead(QuantumLayer):
+    """Your circuit as a head: inputs enter as `QuantumHead`'s do, and one observable is read."""
+
+    @property
+    def n_inputs(self) -> int:
+        return self.circuit.n_features
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(encoding_angles(x))[:, 0]
 
 
 def set_noise(network: nn.Module, noise: Noise) -> None:
     """Put every quantum head inside `network` on a device with this noise."""
     for module in network.modules():
-        if isinstance(module, QuantumHead):
+        if isinstance(module, CircuitModule):
             module.noise = noise
 
 
@@ -68,6 +77,7 @@ class FourierHead(nn.Module):
     def __init__(self, n_qubits: int, depth: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.empty(depth, n_qubits).uniform_(-1, 1) / depth)
+        self.n_inputs = n_qubits
 
     def forward(self, x: Tensor) -> Tensor:
         harmonics = torch.arange(1, len(self.weight) + 1, device=x.device)[:, None]
@@ -75,11 +85,11 @@ class FourierHead(nn.Module):
 
 
 class ProjectedHead(nn.Module):
-    """`(rows, width)` to `(rows, 1)`: a linear layer gives `head` one number a qubit."""
+    """`(rows, width)` to `(rows, 1)`: a linear layer gives `head` its few inputs."""
 
-    def __init__(self, width: int, head: QuantumHead | FourierHead) -> None:
+    def __init__(self, width: int, head: QuantumHead | CircuitHead | FourierHead) -> None:
         super().__init__()
-        self.projection = nn.Linear(width, head.weight.shape[1])
+        self.projection = nn.Linear(width, head.n_inputs)
         self.head = head
 
     def forward(self, embedding: Tensor) -> Tensor:
@@ -94,4 +104,12 @@ class QuantumHeads(nn.ModuleList):
         super().__init__(heads)
 
     def forward(self, embedding: Tensor) -> Tensor:
-        return torch.cat([head(embedding) for head in self], dim=1)
+        each: list[Any] = list(self)
+        execution = each[0].head.execution()
+        if execution.is_exact:
+            return torch.cat([head(embedding) for head in each], dim=1)
+        # The circuits differ only in their angles, so a device takes them as one job.
+        x = torch.cat([head.projection(embedding) for head in each])
+        weights = torch.stack([head.head.weight for head in each])
+        sums = ladder_z_sum(x, weights.repeat_interleave(len(embedding), dim=0), True, execution)
+        return sums.view(len(each), len(embedding)).T

@@ -1,97 +1,209 @@
-"""A circuit as plain data. Every simulator, and the drawing, reads this one description."""
+"""A circuit as plain data. Every simulator, export and drawing reads this one description."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from operator import mul
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import Any
 
 from qmolprop.errors import InputError
-
-# Gate name -> (qubits, whether it takes an angle). Names and conventions are Qiskit's.
-GATES = {"h": (1, False), "ry": (1, True), "rz": (1, True), "rzz": (2, True), "cx": (2, False)}
-
-
-class Angle(NamedTuple):
-    """`scale * product(value[i] - shift for i in indices)`, of the features or the weights."""
-
-    source: Literal["x", "w"]
-    indices: tuple[int, ...]
-    scale: float = 1.0
-    shift: float = 0.0
-
-    def value(self, x: Any, w: Any) -> Any:
-        """Return the angle, for features and weights that are numbers, arrays or symbols."""
-        values = x if self.source == "x" else w
-        factors = [values[i] - self.shift if self.shift else values[i] for i in self.indices]
-        return reduce(mul, factors if self.scale == 1 else [*factors, self.scale])
-
-    def __str__(self) -> str:
-        factors = [f"{self.source}{index}" for index in self.indices]
-        if self.shift:
-            factors = [f"({factor}{-self.shift:+.3g})" for factor in factors]
-        return "*".join(([] if self.scale == 1 else [f"{self.scale:g}"]) + factors)
+from qmolprop.quantum import angles
+from qmolprop.quantum.angles import Angle, Value, as_value, evaluate, formula_steps
+from qmolprop.quantum.gates import GATES, Gate, inverse_gates
 
 
-class Gate(NamedTuple):
-    """One of `GATES`. For `cx` the control comes first."""
-
-    name: str
-    qubits: tuple[int, ...]
-    angle: Angle | None = None
-
-    def inverse(self, feature_offset: int = 0) -> "Gate":
-        """Return the gate that undoes this one, reading its features that much further on."""
-        if self.angle is None:
-            return self
-        offset = feature_offset * (self.angle.source == "x")
-        indices = tuple(index + offset for index in self.angle.indices)
-        return self._replace(angle=self.angle._replace(indices=indices, scale=-self.angle.scale))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False)
 class Circuit:
-    """Gates applied in order to |0...0>. Qubit 0 is the lowest bit of a basis state's number."""
+    """Gates applied in order to |0...0>. Qubit 0 is the lowest bit of a basis state's number.
+
+    A gate is `(name, qubit or qubits)` or `(name, qubit or qubits, angle)`::
+
+        Circuit(2, [("ry", 0, x[0] * w[0] + w[1]), ("cx", (0, 1)), ("rz", 1, 0.5)])
+
+    `n_features` and `n_weights` reach to the highest index that is read, or to those given.
+    """
 
     n_qubits: int
-    gates: tuple[Gate, ...] = ()
+    gates: tuple[Gate, ...]
+    global_phase: Value
+    n_features: int
+    n_weights: int
 
-    def __post_init__(self) -> None:
-        if self.n_qubits < 1:
+    def __init__(
+        self,
+        n_qubits: int,
+        gates: Iterable[Sequence] = (),
+        global_phase: Value = 0.0,
+        n_features: int = 0,
+        n_weights: int = 0,
+    ) -> None:
+        if not isinstance(n_qubits, Integral) or n_qubits < 1:
             raise InputError("A circuit needs at least one qubit.")
-        for gate in self.gates:
-            qubits = {qubit for qubit in gate.qubits if 0 <= qubit < self.n_qubits}
-            form = (len(gate.qubits), gate.angle is not None)
-            if GATES.get(gate.name) != form or len(qubits) != len(gate.qubits):
-                raise InputError(f"{gate} is not a gate on {self.n_qubits} qubits.")
+        checked = tuple(_checked(gate, n_qubits) for gate in gates)
+        counts = {"x": n_features, "w": n_weights}
+        for step in formula_steps([global_phase, *(gate.angle for gate in checked)]):
+            if step.operation in counts:
+                counts[step.operation] = max(counts[step.operation], step.operands[0] + 1)
+        vars(self).update(
+            n_qubits=int(n_qubits),
+            gates=checked,
+            global_phase=as_value(global_phase),
+            n_features=counts["x"],
+            n_weights=counts["w"],
+        )
 
     def __add__(self, other: "Circuit") -> "Circuit":
-        return Circuit(max(self.n_qubits, other.n_qubits), self.gates + other.gates)
+        """Return this circuit and then the other. They share features, but no weights."""
+        read = [s.operands[0] for s in formula_steps(other.angles) if s.operation == "w"]
+        offset = max(0, self.n_weights - min(read, default=self.n_weights))
+        if offset:
+            other = other.substitute(weights=[angles.w[offset + i] for i in range(other.n_weights)])
+        return self.compose(other)
 
-    def inverse(self, feature_offset: int = 0) -> "Circuit":
-        """Return the circuit that undoes this one; see `Gate.inverse`."""
-        return Circuit(self.n_qubits, tuple(g.inverse(feature_offset) for g in self.gates[::-1]))
+    def compose(self, other: "Circuit") -> "Circuit":
+        """Return this circuit and then the other, with `w[i]` meaning the same weight in both."""
+        return Circuit(
+            max(self.n_qubits, other.n_qubits),
+            self.gates + other.gates,
+            self.global_phase + other.global_phase,
+            max(self.n_features, other.n_features),
+            max(self.n_weights, other.n_weights),
+        )
+
+    def substitute(self, features: Any = None, weights: Any = None) -> "Circuit":
+        """Return the circuit with numbers or formulas in place of its features or its weights."""
+        for given, count in ((features, self.n_features), (weights, self.n_weights)):
+            if given is not None and len(given) != count:
+                raise InputError(f"The circuit takes {count} such values, not {len(given)}.")
+        *values, phase = evaluate(
+            [*self.angles, self.global_phase],
+            angles.x if features is None else [as_value(value) for value in features],
+            angles.w if weights is None else [as_value(value) for value in weights],
+        )
+        return Circuit(
+            self.n_qubits,
+            [gate._replace(angle=value) for gate, value in zip(self.gates, values, strict=True)],
+            phase,
+            self.n_features if features is None else 0,
+            self.n_weights if weights is None else 0,
+        )
+
+    def with_gates(self, gates: Iterable[Sequence]) -> "Circuit":
+        """Return a circuit of other gates on the same qubits, features and weights."""
+        return Circuit(self.n_qubits, gates, 0.0, self.n_features, self.n_weights)
+
+    def inverse(self) -> "Circuit":
+        """Return the circuit that undoes this one."""
+        counts = self.n_features, self.n_weights
+        return Circuit(self.n_qubits, inverse_gates(self.gates), -self.global_phase, *counts)
+
+    def unentangled(self) -> "Circuit":
+        """Return the twin with one-qubit gates alone.
+
+        A rotation of two qubits becomes the same rotation of each, or of its target, so every
+        feature and weight still acts. Fixed gates on several qubits go.
+        """
+        gates: list[Sequence] = []
+        for gate in self.gates:
+            names = (gate.name,) if len(gate.qubits) == 1 else GATES[gate.name].local
+            pairs = zip(names, gate.qubits, strict=False)
+            gates += [(name, qubit, gate.angle) for name, qubit in pairs if name]
+        return self.with_gates(gates)
 
     @property
-    def n_features(self) -> int:
-        return self._count("x")
+    def angles(self) -> list[Value | None]:
+        """Each gate's angle."""
+        return [gate.angle for gate in self.gates]
 
     @property
-    def n_weights(self) -> int:
-        return self._count("w")
+    def depth(self) -> int:
+        """The number of layers of gates, leaving out the virtual ones."""
+        layers = [0] * self.n_qubits
+        for gate in self.gates:
+            layer = max(layers[qubit] for qubit in gate.qubits) + (not GATES[gate.name].is_virtual)
+            for qubit in gate.qubits:
+                layers[qubit] = layer
+        return max(layers)
 
     def draw(self) -> str:
         """Return the circuit as text, one line a qubit."""
-        lines = [f"q{qubit}:".ljust(len(str(self.n_qubits)) + 3) for qubit in range(self.n_qubits)]
-        for gate in self.gates:
-            label = gate.name.upper() + (f"({gate.angle})" if gate.angle else "")
-            marks = dict(zip(reversed(gate.qubits), (label.removeprefix("C"), "●"), strict=False))
-            span = range(min(gate.qubits), max(gate.qubits) + 1)
-            start = max(len(lines[qubit]) for qubit in span) + 1
-            for qubit in span:
-                mark = marks.get(qubit, "┼").center(len(marks[gate.qubits[-1]]), "─")
-                lines[qubit] = lines[qubit].ljust(start, "─") + mark
-        return "\n".join(line.ljust(max(map(len, lines)) + 1, "─") for line in lines)
+        from qmolprop.quantum.drawing import as_text
 
-    def _count(self, source: str) -> int:
-        angles = (gate.angle for gate in self.gates if gate.angle and gate.angle.source == source)
-        return max((max(angle.indices) + 1 for angle in angles), default=0)
+        return as_text(self)
+
+    def figure(self, path: str | Path | None = None) -> Any:
+        """Return a Matplotlib figure, and save it to any `path`, such as a PDF or an SVG."""
+        from qmolprop.quantum.drawing import as_figure
+
+        figure = as_figure(self)
+        if path is not None:
+            figure.savefig(path, dpi=200)
+        return figure
+
+    def to_data(self) -> dict[str, Any]:
+        """Return plain lists and numbers. A formula is `[n]`, for step n of `formulas`."""
+        steps = {s: [n] for n, s in enumerate(formula_steps([*self.angles, self.global_phase]))}
+
+        def plain(value: Any) -> Any:
+            return steps[value] if isinstance(value, Angle) else value
+
+        return {
+            "sizes": [self.n_qubits, self.n_features, self.n_weights],
+            "formulas": [[step.operation, *map(plain, step.operands)] for step in steps],
+            "gates": [[name, list(qubits), plain(angle)] for name, qubits, angle in self.gates],
+            "global_phase": plain(self.global_phase),
+        }
+
+    @classmethod
+    def from_data(cls, sizes: list, formulas: list, gates: list, global_phase: Any) -> "Circuit":
+        """Return the circuit that `to_data` described."""
+        steps: list[Angle] = []
+
+        def value(plain: Any) -> Any:
+            return steps[plain[0]] if isinstance(plain, list) else plain
+
+        for operation, *operands in formulas:
+            if operation not in (*angles.SOURCES, *angles.ARITHMETIC, *angles.FUNCTIONS):
+                raise ValueError(f"a formula has the unknown operation {operation!r}")
+            steps.append(Angle(operation, *map(value, operands)))
+        n_qubits, *counts = sizes
+        gates = [(name, qubits, value(angle)) for name, qubits, angle in gates]
+        return cls(n_qubits, gates, value(global_phase), *counts)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Circuit of {self.n_qubits} qubits, {len(self.gates)} gates, "
+            f"{self.n_features} features and {self.n_weights} weights>"
+        )
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.n_qubits, self.gates))
+
+    def __getstate__(self) -> dict[str, Any]:  # the hash differs between processes
+        return {name: value for name, value in vars(self).items() if name != "_hash"}
+
+    def __deepcopy__(self, _: dict) -> "Circuit":
+        return self
+
+
+def _checked(entry: Sequence, n_qubits: int) -> Gate:
+    try:
+        name, qubits, angle = Gate(*entry)
+        qubits = (qubits,) if isinstance(qubits, Integral) else tuple(qubits)
+    except TypeError:
+        raise InputError(f"{entry!r} is not a gate: write (name, qubits, angle).") from None
+    if name not in GATES:
+        raise InputError(f"{name!r} is not a gate. Choose from: {', '.join(GATES)}.")
+    kind = GATES[name]
+    valid = {qubit for qubit in qubits if qubit in range(n_qubits)}
+    if not len(valid) == len(qubits) == kind.n_qubits or kind.has_angle != (angle is not None):
+        raise InputError(
+            f"{entry!r} is not a gate on {n_qubits} qubits: {name} takes {kind.n_qubits} different "
+            f"ones and {'an' if kind.has_angle else 'no'} angle."
+        )
+    return Gate(name, tuple(map(int, qubits)), None if angle is None else as_value(angle))

@@ -82,6 +82,7 @@ DEVICES = {
     "ibm_brussels": NoiseModel(2.822e-4, 2.860e-2, 2.420e-2, 2.667e-4, 1.222e-4, 6.6e-7),
     "ibm_strasbourg": NoiseModel(2.649e-4, 2.910e-2, 1.840e-2, 2.665e-4, 1.488e-4, 6.6e-7),
 }
+IDEAL = NoiseModel()
 Noise = str | NoiseModel | None
 
 
@@ -89,7 +90,7 @@ def noise_model(noise: Noise) -> NoiseModel:
     """Return the model for a device's name, a model, or None (no noise)."""
     if isinstance(noise, NoiseModel):
         return noise
-    return NoiseModel() if noise is None else DEVICES[device_name(noise)]
+    return IDEAL if noise is None else DEVICES[device_name(noise)]
 
 
 def device_name(text: str) -> str:

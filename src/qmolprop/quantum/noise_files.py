@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from qmolprop.errors import InputError
-from qmolprop.quantum.interop.qiskit import backend_noise, fake_backend
+from qmolprop.quantum.devices.backends import backend_noise, fake_backend
 from qmolprop.quantum.noise import NoiseModel, device_name
 
 

@@ -1,102 +1,109 @@
-"""Expectation values of Pauli strings, exact or estimated from shots."""
+"""Observables: weighted sums of Pauli strings. As in Qiskit, qubit 0 is a string's last letter."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from numpy.typing import ArrayLike
-from torch import Tensor
+from numpy.typing import NDArray
 
 from qmolprop.errors import InputError
-from qmolprop.quantum.circuit import Circuit
-from qmolprop.quantum.devices.active import active_device
-from qmolprop.quantum.statevector.simulation import Simulation, as_matrix
-from qmolprop.quantum.statevector.stages import parity_signs
 
-Seed = int | np.random.Generator | None
+# A string, a mapping of strings to coefficients, or Qiskit's or PennyLane's own; or a list of them.
+AnyObservables = Any
+
+
+class Observables(NamedTuple):
+    """The values are `<labels> @ coefficients + constants`."""
+
+    labels: tuple[str, ...]
+    coefficients: NDArray[np.float64]  # (labels, observables)
+    constants: NDArray[np.float64]  # (observables,): the identity's coefficients
+
+    def terms(self) -> list[dict[str, float]]:
+        """Return each observable as a mapping of strings to coefficients."""
+        labels = (*self.labels, "I" * len(self.labels[0]))
+        columns = np.vstack([self.coefficients, self.constants]).T.tolist()
+        return [{s: c for s, c in zip(labels, column, strict=True) if c} for column in columns]
+
+
+def as_observables(given: AnyObservables, n_qubits: int) -> Observables:
+    """Return one observable, or a list of them, over their distinct Pauli strings."""
+    is_list = isinstance(given, list | tuple | np.ndarray) or type(given).__name__ == "PauliList"
+    each = [_terms(one, n_qubits) for one in (given if is_list else [given])]
+    identity = "I" * n_qubits
+    labels = tuple(dict.fromkeys(s for terms in each for s, _ in terms if s != identity))
+    if not labels:
+        raise InputError("Give at least one observable that is not the identity.")
+    place = {label: number for number, label in enumerate((*labels, identity))}
+    matrix = np.zeros((len(place), len(each)), dtype=complex)
+    for column, terms in enumerate(each):
+        for label, coefficient in terms:
+            if not isinstance(label, str) or len(label) != n_qubits or label.strip("IXYZ"):
+                raise InputError(f"{label!r} is not a Pauli string on {n_qubits} qubits.")
+            matrix[place[label], column] += coefficient
+    if not np.isfinite(matrix).all() or np.abs(matrix.imag).max() > 1e-12:
+        raise InputError("An observable's coefficients must be finite real numbers.")
+    return Observables(labels, matrix.real[:-1].copy(), matrix.real[-1].copy())
 
 
 def pauli(n_qubits: int, letter: str, qubits: Sequence[int]) -> str:
-    """Return the label with `letter` on `qubits`. As in Qiskit, qubit 0 is on the right."""
+    """Return the string with `letter` on `qubits`."""
     return "".join(letter if qubit in qubits else "I" for qubit in reversed(range(n_qubits)))
 
 
-class Paulis:
-    """Reads the expectation of each label from `Simulation` states: `(rows, labels)`."""
-
-    def __init__(self, labels: Sequence[str], like: Tensor) -> None:
-        n = like.shape[-1].bit_length() - 1
-        for label in labels:
-            if len(label) != n or set(label) - set("IXYZ"):
-                raise InputError(f"{label!r} is not a Pauli string on {n} qubits.")
-        on = [[[q for q in range(n) if s[-1 - q] in part] for s in labels] for part in ("ZY", "XY")]
-        self.signs = parity_signs(on[0], n, like)
-        self.flips = [sum(1 << qubit for qubit in qubits) for qubits in on[1]]
-        self.y_counts = [label.count("Y") for label in labels]
-
-    def __call__(self, states: Tensor) -> Tensor:
-        if not any(self.flips):
-            return _DiagonalExpectation.apply(states, self.signs)
-        basis = torch.arange(states.shape[-1], device=states.device)
-        values = []
-        # P|b> = i^(Y count) * sign(b) * |b ^ flip>
-        for signs, flip, y_count in zip(self.signs, self.flips, self.y_counts, strict=True):
-            flipped = states.gather(-1, (basis ^ flip).expand(states.shape))
-            if y_count % 2:
-                overlap = flipped[-1] * states[0] - flipped[0] * states[-1]
-            else:
-                overlap = (flipped * states).sum(0)
-            values.append(overlap @ signs * (-1) ** (y_count // 2))
-        return torch.stack(values, dim=1)
+def each_z(n_qubits: int) -> list[str]:
+    """Return Z on each qubit in turn."""
+    return [pauli(n_qubits, "Z", [qubit]) for qubit in range(n_qubits)]
 
 
-class _DiagonalExpectation(torch.autograd.Function):
-    """|states|^2 @ signs.T, whose gradient takes one pass over the states and not four."""
-
-    @staticmethod
-    def forward(ctx: Any, states: Tensor, signs: Tensor) -> Tensor:
-        ctx.save_for_backward(states, signs)
-        odds = states[0] * states[0]
-        return (odds.addcmul_(states[1], states[1]) if len(states) == 2 else odds) @ signs.T
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        states, signs = ctx.saved_tensors
-        return states * ((2 * gradient) @ signs), None
+def z_sum(n_qubits: int) -> dict[str, float]:
+    """Return the sum of Z over the qubits."""
+    return dict.fromkeys(each_z(n_qubits), 1.0)
 
 
-def expectation(
-    circuit: Circuit,
-    labels: Sequence[str],
-    features: ArrayLike | Tensor,
-    weights: ArrayLike | Tensor = (),
-    *,
-    shots: int | None = None,
-    seed: Seed = None,
-) -> Tensor:
-    """Return `(rows, labels)` values of <psi(x, w)|P|psi(x, w)>; each P gets its own `shots`."""
-    labels = [labels] if isinstance(labels, str) else list(labels)
-    if device := active_device():
-        x, w = as_matrix(features), torch.as_tensor(weights, dtype=torch.float64)
-        if torch.is_grad_enabled() and (x.requires_grad or w.requires_grad):
-            raise InputError("A device gives no gradients: train first, then predict on it.")
-        arrays = (part.detach().cpu().double().numpy() for part in (x, w))
-        return x.new_tensor(device.expectations(circuit, labels, *arrays))
-    simulation = Simulation(circuit, features)
-    states = simulation(torch.as_tensor(weights, dtype=simulation.encoded.dtype))
-    return with_shot_noise(Paulis(labels, states)(states), shots, seed)
+def letters(label: str) -> dict[int, str]:
+    """Return a string's letter on each qubit where it is not the identity."""
+    return {qubit: letter for qubit, letter in enumerate(reversed(label)) if letter != "I"}
 
 
-def with_shot_noise(values: Tensor, shots: int | None, seed: Seed) -> Tensor:
-    """Return the mean of `shots` outcomes of +1 or -1 whose expectations are `values`."""
-    return values if shots is None else 2 * frequencies((1 + values) / 2, shots, seed) - 1
+def pauli_masks(label: str) -> tuple[int, int, int]:
+    """Return the bits that a string flips, those whose ones give it a sign, and its count of Y."""
+    flips, signs = (
+        sum(1 << qubit for qubit, letter in letters(label).items() if letter in chosen)
+        for chosen in ("XY", "YZ")
+    )
+    return flips, signs, label.count("Y")
 
 
-def frequencies(probabilities: Tensor, shots: int, seed: Seed) -> Tensor:
-    """Return how often each event comes up in `shots` tries. Gradients stay the exact ones."""
-    if shots < 1:
-        raise InputError("shots must be at least 1.")
-    exact = probabilities.detach()
-    counts = np.random.default_rng(seed).binomial(shots, exact.clamp(0, 1).cpu().numpy())
-    return exact.new_tensor(counts / shots) + (probabilities - exact)
+def count_bases(labels: Iterable[str]) -> int:
+    """Return how many circuits measure these strings. Those that agree on each qubit share one."""
+    bases: list[dict[int, str]] = []
+    for own in map(letters, labels):
+        for basis in bases:
+            if all(basis.get(qubit, letter) == letter for qubit, letter in own.items()):
+                basis.update(own)
+                break
+        else:
+            bases.append(own)
+    return max(1, len(bases))
+
+
+def _terms(observable: Any, n_qubits: int) -> list[tuple[str, complex]]:
+    if isinstance(observable, str):
+        return [(str(observable), 1.0)]
+    if isinstance(observable, Mapping):
+        return list(observable.items())
+    if type(observable).__module__.startswith("qiskit"):
+        from qiskit.quantum_info import SparsePauliOp
+
+        return SparsePauliOp(observable).to_list()
+    if sentence := getattr(observable, "pauli_rep", None):  # PennyLane's
+        if not set(observable.wires) <= set(range(n_qubits)):
+            raise InputError(f"{observable} is not on the wires 0 to {n_qubits - 1}.")
+        return [
+            ("".join(word.get(qubit, "I") for qubit in reversed(range(n_qubits))), coefficient)
+            for word, coefficient in sentence.items()
+        ]
+    raise InputError(
+        f'{observable!r} is no observable. Write one as "ZI", or as {{"ZI": 0.5, "XX": -1}}.'
+    )

@@ -90,5 +90,5 @@ def _plain_attributes(module: object) -> dict[str, object]:
         name: item
         for name, item in vars(module).items()
         if name != "training"
-        and (isinstance(item, int | float | str) or dataclasses.is_dataclass(item))
+        and (isinstance(item, int | float | str | tuple) or dataclasses.is_dataclass(item))
     }

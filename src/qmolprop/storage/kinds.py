@@ -28,6 +28,7 @@ _PARTS = {
     "interval": "uncertainty.intervals.ScaledInterval",
     "featurizer": "features.featurizer.Featurizer",
     "curated": "datasets.curation.Curated",
+    "circuit": "quantum.circuit.Circuit",
     "noise": "quantum.noise.NoiseModel",
 }
 
@@ -37,6 +38,7 @@ def class_of_kind(kind: str) -> type:
     return import_name(_places()[kind])
 
 
+@cache
 def kind_of_class(cls: type) -> str | None:
     """Return the name under which a class is stored, if it can be."""
     place = f"{cls.__module__}.{cls.__name__}".removeprefix("qmolprop.")

@@ -67,7 +67,8 @@ def decode(node: Any, arrays: Arrays) -> Any:
 
             return pd.read_parquet(io.BytesIO(decode(content, arrays).tobytes()))
         case {"kind": kind, "settings": settings, "fitted": fitted}:
-            model = class_of_kind(kind)(**decode({"dict": settings}, arrays))
+            cls = class_of_kind(kind)
+            model = getattr(cls, "from_data", cls)(**decode({"dict": settings}, arrays))
             for name in filter(_is_fitted_name, fitted):
                 setattr(model, name, decode(fitted[name], arrays))
             if "network_" in fitted:
@@ -88,6 +89,8 @@ def weights_checksum(weights: Arrays) -> str:
 
 def settings_and_fitted(value: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return a dataclass's or an estimator's arguments, and what it has learnt."""
+    if hasattr(value, "to_data"):
+        return value.to_data(), {}
     if dataclasses.is_dataclass(value):
         settings = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     else:
@@ -98,7 +101,8 @@ def settings_and_fitted(value: Any) -> tuple[dict[str, Any], dict[str, Any]]:
 def _encode_object(value: Any, arrays: Arrays) -> dict:
     if type(value).__name__ == "FrozenEstimator":  # only a fit needs it frozen
         value = value.estimator
-    kind = kind_of_class(type(value))
+    cls: type = type(value)
+    kind = kind_of_class(cls)
     if kind is None:
         raise InputError(f"A {type(value).__name__} cannot be stored in a model file.")
     settings, fitted = settings_and_fitted(value)

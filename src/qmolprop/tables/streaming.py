@@ -1,6 +1,5 @@
 """Work through a table of any length in pieces, in order, on several cores."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,7 @@ import pandas as pd
 
 from qmolprop import progress
 from qmolprop.errors import InputError
-from qmolprop.parallel import is_on_cluster, run_jobs
+from qmolprop.parallel import is_confined, is_on_cluster, run_jobs
 from qmolprop.tables.sources import TableSource
 from qmolprop.tables.writing import csv_text, separator_for, write_text
 
@@ -63,10 +62,8 @@ def map_chunks(
 ) -> Iterator[T]:
     """Yield `work(chunk)` for each piece. Only a bounded number are in memory at once."""
     chunks = source.chunks(CHUNK_ROWS)
-    devices = sys.modules.get("qmolprop.quantum.devices.active")  # importing it would load torch
     head = list(islice(chunks, _CHUNKS_WORTH_WORKERS))
-    # Other processes would not know of a quantum device.
-    if len(head) < _CHUNKS_WORTH_WORKERS or (devices and devices.active_device()):
+    if len(head) < _CHUNKS_WORTH_WORKERS or is_confined():
         n_jobs = 1
     with progress.task("Rows", None) as advance:
         for n_rows, result in _results(work, chain(head, chunks), n_jobs):

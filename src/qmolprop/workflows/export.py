@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +19,7 @@ from qmolprop.tables.sources import TableSource
 from qmolprop.tables.writing import csv_text, join_results, write_text
 
 FORMATS = {"qasm3": ".qasm", "qiskit": ".qpy", "pennylane": ".py", "text": ".txt"}
-MAX_ANGLE_ROWS = 2000
+MAX_ANGLE_ROWS = 100_000
 
 
 def export_files(
@@ -37,6 +38,8 @@ def export_files(
     is_shipped = str(source) in ("bde", "properties") and not (source / MANIFEST).exists()
     model = load_shipped(str(source)) if is_shipped else load(source)
     circuits = export(model)
+    for note in dict.fromkeys(note for circuit in circuits.values() for note in circuit.notes):
+        print(note, file=sys.stderr)
     if folder is None:
         if form == "qiskit" or molecules is not None or (len(circuits) > 1 and form != "text"):
             raise InputError("This export has several files, or a binary one: give -o FOLDER.")

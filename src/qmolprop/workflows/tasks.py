@@ -204,7 +204,9 @@ def _prepare(pipeline: RowPipeline, given: pd.DataFrame) -> tuple[pd.DataFrame, 
         for row in rows.lines:
             remark = row.name or "; ".join(filter(None, row.molecule_notes))
             if row.molecule and remark and (row.molecule.note or row.cell != row.molecule.smiles):
-                readings[row.cell] = f"{row.cell} is {row.molecule.smiles}: {remark}"
+                readings[row.cell] = f"{row.cell}: {remark}" + (
+                    "" if row.molecule.note else f", {row.molecule.smiles}"
+                )
     return pd.concat(parts).set_axis(given.index), tuple(readings.values())
 
 

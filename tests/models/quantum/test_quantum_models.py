@@ -10,6 +10,8 @@ from qmolprop import InputError
 from qmolprop.models import QCNN, QNN, QRF, QSVR, SVR, VQR, kernel_regressor
 from qmolprop.models.quantum.objective import Objective
 from qmolprop.quantum import angle_encoding, fidelity_kernel, real_amplitudes
+from qmolprop.quantum.expectations import Execution
+from qmolprop.quantum.observables import as_observables
 from tests.oracles import to_qiskit
 
 X, Y = make_friedman1(120, n_features=5, noise=0.3, random_state=0)
@@ -20,8 +22,8 @@ X, Y = make_friedman1(120, n_features=5, noise=0.3, random_state=0)
 def test_a_prediction_is_the_circuits_expectation_in_qiskit(kind, recipe):
     model = kind(reps=2, max_iter=3, feature_map="zz", recipe=recipe).fit(X, Y)
     members = [
-        Statevector(to_qiskit(model.circuit, model.angles(X[:1])[0], weights))
-        .expectation_value(SparsePauliOp(model.observables, coef))
+        Statevector(to_qiskit(model.circuit_, model.angles(X[:1])[0], weights))
+        .expectation_value(SparsePauliOp(model.labels_, coef))
         .real
         + intercept
         for weights, coef, intercept in zip(
@@ -33,15 +35,22 @@ def test_a_prediction_is_the_circuits_expectation_in_qiskit(kind, recipe):
 
 def test_the_papers_vqr_reads_parity_over_the_targets_range():
     model = VQR(recipe="paper", reps=1, optimizer="cobyla", max_iter=40).fit(X, Y)
-    assert model.observables == ["ZZZZZ"]
+    assert model.labels_ == ["ZZZZZ"]
     assert model.n_iter_ == 40
     assert model.intercept_ + model.coef_[0] * [-1, 1] == pytest.approx([Y.min(), Y.max()])
 
 
-def test_the_gradient_is_exact_although_the_output_layer_is_solved():
-    circuit = angle_encoding(2) + real_amplitudes(2, 1)
-    objective = Objective(circuit, ["IZ", "ZI"], np.eye(2), torch.tensor(X[:, :2]), fit_output=True)
-    objective.set_targets(Y / 10, np.ones(len(Y)))
+@pytest.mark.parametrize("shots", [None, 20])
+def test_the_gradient_is_exact_although_the_output_layer_is_solved(shots):
+    objective = Objective(
+        angle_encoding(2) + real_amplitudes(2, 1),
+        as_observables([{"IZ": 1, "XX": 0.5}, "ZI"], 2),
+        torch.tensor(X[:, :2]),
+        targets=Y / 10,
+        shares=np.full(len(Y), 1 / len(Y)),
+        execution=Execution.of(shots=shots),
+        expected=True,
+    )
     weights = np.linspace(0.1, 1, 4)
     expected = approx_fprime(weights, lambda w: objective.evaluate(w).loss, 1e-7)
     np.testing.assert_allclose(objective.evaluate(weights, True).gradient, expected, atol=1e-6)

@@ -62,6 +62,10 @@ class Delta(Wrapper):
         X, low = self._split(self._check_predict(X))
         return self._calibrated(low) + self.estimator_.predict(X)
 
+    def corrector_input(self, X: Any) -> Any:
+        """Return X as `estimator_` reads it."""
+        return self._split(self._check_predict(X))[0]
+
     def baseline_in_domain(self, X: Any) -> NDArray[np.bool_]:
         """Return the low level's own flags. A correction cannot be trusted further than that."""
         if self.baseline == "column":

@@ -2,8 +2,11 @@
 
 import copy
 import math
-from typing import Literal, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, Self
 
+import numpy as np
+import torch
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
@@ -13,20 +16,31 @@ from qmolprop.errors import InputError
 from qmolprop.models.neural.classical import ClassicalNetwork, min_max
 from qmolprop.models.neural.mlp import MLP
 from qmolprop.models.neural.regressor import NeuralRegressor
+from qmolprop.models.quantum.own_circuits import (
+    InitialWeights,
+    new_generator,
+    own_circuit,
+    starting_weights,
+)
 from qmolprop.models.settings import (
     Count,
     Seed,
+    changed_settings,
     check_settings,
 )
 from qmolprop.nn import training
 from qmolprop.nn.batches import Inputs
-from qmolprop.nn.heads import FourierHead, ProjectedHead, QuantumHead, set_noise
+from qmolprop.nn.heads import CircuitHead, FourierHead, ProjectedHead, QuantumHead, set_noise
 from qmolprop.nn.network import Network
+from qmolprop.quantum import Circuit
+from qmolprop.quantum.ladder.z_sum import ladder_circuit
 from qmolprop.quantum.noise import Noise
+from qmolprop.quantum.observables import as_observables, z_sum
 
 HEADS = ("quantum", "unentangled", "classical")
 
 
+@dataclass(eq=False, repr=False)
 class Hybrid(NeuralRegressor):
     """The encoder of `base` (an `MLP` by default, or a `GNN`) under a `QuantumHead`.
 
@@ -37,29 +51,26 @@ class Hybrid(NeuralRegressor):
     strategy : `scratch` (HQSc) starts from random weights. `finetune` (HQFi) and `frozen` (HQFr)
         first fit `base` on the same rows, then train everything, or the projection and head alone.
     head : `quantum`; `unentangled`, the same without CNOTs; or `classical`, a `FourierHead`.
-    noise : A device's name or a `NoiseModel`, on in training. See also `with_noise`.
+    circuit, observable : Your own head, and what it reads: by default the sum of Z. A linear layer
+        gives the circuit its features, each as an angle from 0 to pi.
+    noise, shots : A device's name or a `NoiseModel`, and the measurements of each string. Both are
+        on in training. See also `with_noise`.
+    initial_weights : The head's; see `VQR`.
     """
 
-    def __init__(
-        self,
-        base: ClassicalNetwork | FrozenEstimator | None = None,
-        *,
-        n_qubits: Count = 4,
-        depth: Count = 3,
-        strategy: Literal["scratch", "finetune", "frozen"] = "finetune",
-        head: Literal["quantum", "unentangled", "classical"] = "quantum",
-        noise: Noise = None,
-        device: str = "cpu",
-        random_state: Seed = 0,
-    ) -> None:
-        self.base = base
-        self.n_qubits = n_qubits
-        self.depth = depth
-        self.strategy = strategy
-        self.head = head
-        self.noise = noise
-        self.device = device
-        self.random_state = random_state
+    base: ClassicalNetwork | FrozenEstimator | None = None
+    _: KW_ONLY
+    n_qubits: Count = 4
+    depth: Count = 3
+    circuit: Circuit | None = None
+    observable: str | dict | None = None
+    strategy: Literal["scratch", "finetune", "frozen"] = "finetune"
+    head: Literal["quantum", "unentangled", "classical"] = "quantum"
+    noise: Noise = None
+    shots: Count | None = None
+    initial_weights: InitialWeights = "full"
+    device: str = "cpu"
+    random_state: Seed = 0
 
     @property
     def reads_graphs(self) -> bool:
@@ -85,14 +96,30 @@ class Hybrid(NeuralRegressor):
         if self.n_outputs_ > 1:
             raise InputError("A hybrid predicts one target.")
         encoder = self._base.encoder(self.n_features_in_, self.bond_task_)
-        head = (
-            FourierHead(self.n_qubits, self.depth)
-            if self.head == "classical"
-            else QuantumHead(
-                self.n_qubits, self.depth, self.noise, entangled=self.head == "quantum"
-            )
-        )
+        head = self._head()
+        if not isinstance(head, FourierHead) and changed_settings(self, ["initial_weights"]):
+            start = starting_weights(self.initial_weights, head.weight.numel(), new_generator(self))
+            head.weight.data[:] = torch.tensor(start).view(head.weight.shape)
         return Network(encoder, ProjectedHead(encoder.width, head))
+
+    def _head(self) -> QuantumHead | CircuitHead | FourierHead:
+        is_entangled = self.head == "quantum"
+        options: dict[str, Any] = {"noise": self.noise, "shots": self.shots}
+        if self.circuit is None and self.observable is None:
+            if self.head == "classical":
+                return FourierHead(self.n_qubits, self.depth)
+            return QuantumHead(self.n_qubits, self.depth, entangled=is_entangled, **options)
+        if self.circuit is None:
+            circuit = ladder_circuit(self.n_qubits, self.depth)
+        else:
+            circuit = own_circuit(self, self.circuit, ("n_qubits", "depth"))
+        if self.head == "classical":  # with as many weights at least
+            depth = max(1, math.ceil(circuit.n_weights / circuit.n_features))
+            return FourierHead(circuit.n_features, depth)
+        observable = self.observable or z_sum(circuit.n_qubits)
+        return CircuitHead(
+            circuit if is_entangled else circuit.unentangled(), observable, **options
+        )
 
     def schedule(self) -> training.Schedule:
         return self._base.schedule()
@@ -105,9 +132,12 @@ class Hybrid(NeuralRegressor):
     def _target_scaling(self, y: NDArray) -> tuple[NDArray, NDArray]:
         if self._base.recipe == "paper":
             return min_max(y)
-        # A sum over n qubits spreads as sqrt(n); a quarter of that leaves room for the tails.
+        # A sum of strings spreads as its coefficients' norm.
+        # A quarter of that leaves room for the tails.
         mean, spread = super()._target_scaling(y)
-        return mean, spread * 4 / math.sqrt(self.n_qubits)
+        n_qubits = self.circuit.n_qubits if self.circuit else self.n_qubits
+        terms = as_observables(self.observable or z_sum(n_qubits), n_qubits).coefficients
+        return mean, spread * 4 / np.linalg.norm(terms)
 
     def _warm_start(self, network: Network, X: Inputs, y: NDArray, extras: dict) -> None:
         if self.strategy == "scratch":

@@ -1,5 +1,6 @@
 """Multiple-kernel learning over quantum and classical kernels."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,18 +12,21 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.utils import check_random_state
 
 from qmolprop.models.base import Grid
-from qmolprop.models.kernel_regressor import KernelRegressor
-from qmolprop.models.quantum.qubit_scaler import QubitScaler, auto_bandwidth
+from qmolprop.models.quantum.own_circuits import InitialWeights
+from qmolprop.models.quantum.quantum_kernel import QuantumKernelRegressor
+from qmolprop.models.quantum.qubit_scaler import QubitScaler
 from qmolprop.models.scaling import Reducer
 from qmolprop.models.settings import (
     Count,
+    CountOrZero,
     Entanglement,
+    FeatureMapName,
     NonNegative,
     Positive,
     Seed,
 )
-from qmolprop.quantum import fidelity_kernel, projected_kernel
-from qmolprop.quantum.memory import check_states
+from qmolprop.quantum import Circuit
+from qmolprop.quantum.noise import Noise
 
 KERNELS = ("fidelity", "projected", "rbf", "linear")
 _ALIGNMENT_ROWS = 1000
@@ -43,54 +47,55 @@ class BothScalers(BaseEstimator):
         return np.hstack([self.qubits_.transform(X), self.all_.transform(X)])
 
 
-class MKL(KernelRegressor):
+@dataclass(eq=False, repr=False)
+class MKL(QuantumKernelRegressor):
     """Support vector regression on a weighted sum of `KERNELS`.
 
     The quantum ones read the qubits' features and the classical ones all. `weights_` maximise the
-    sum's centred alignment with the target (Cortes, Mohri and Rostamizadeh, 2012).
+    sum's centred alignment with the target (Cortes, Mohri and Rostamizadeh, 2012). The parameters
+    are `QSVR`'s.
     """
+
+    n_qubits: Count | None = None
+    _: KW_ONLY
+    feature_map: FeatureMapName | Circuit = "zz"
+    entanglement: Entanglement = "linear"
+    bandwidth: Positive | None = None
+    alignment_steps: CountOrZero = 40
+    initial_weights: InitialWeights = "unit"
+    C: Positive = 10.0
+    epsilon: NonNegative = 0.05
+    noise: Noise = None
+    shots: Count | None = None
+    random_state: Seed = 0
 
     search_grid: ClassVar[Grid] = {"bandwidth": [0.2, 0.4, 0.8], "C": [2.0, 20.0]}
 
-    def __init__(
-        self,
-        n_qubits: Count | None = None,
-        *,
-        entanglement: Entanglement = "linear",
-        bandwidth: Positive | None = None,
-        C: Positive = 10.0,
-        epsilon: NonNegative = 0.05,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_qubits = n_qubits
-        self.entanglement = entanglement
-        self.bandwidth = bandwidth
-        self.C = C
-        self.epsilon = epsilon
-        self.random_state = random_state
-
     def kernel_matrix(self, A: NDArray, B: NDArray | None = None) -> NDArray[np.float64]:
-        kernels = self._kernels(A, A if B is None else B)
+        kernels = self._kernels(A, B)
         return np.add.reduce([w * kernel for w, kernel in zip(self.weights_, kernels, strict=True)])
 
-    def _kernels(self, A: NDArray, B: NDArray) -> list[NDArray]:
+    @property
+    def _n_angles(self) -> int:
+        return self.n_qubits_
+
+    def _kernels(self, A: NDArray, B: NDArray | None = None) -> list[NDArray]:
         n = self.n_qubits_
-        angles, width = (self.bandwidth_ * A[:, :n], self.bandwidth_ * B[:, :n]), A.shape[1] - n
+        angles = A[:, :n], None if B is None else B[:, :n]
+        left, right, width = A[:, n:], (A if B is None else B)[:, n:], A.shape[1] - n
         return [
-            np.asarray(fidelity_kernel(*angles, 1, entanglement=self.entanglement)),
-            np.asarray(projected_kernel(*angles, 1, entanglement=self.entanglement)),
-            rbf_kernel(A[:, n:], B[:, n:], gamma=0.5 / width),
-            A[:, n:] @ B[:, n:].T / width,
+            *(self._quantum_kernel(name, *angles) for name in ("fidelity", "projected")),
+            rbf_kernel(left, right, gamma=0.5 / width),
+            left @ right.T / width,
         ]
 
     def _fit_scaler(self, X: NDArray, y: NDArray) -> BothScalers:
-        check_states(self.n_qubits or 1, 1)
-        scaler = BothScalers(self.n_qubits).fit(X, y)
+        scaler = BothScalers(self._prepare_map(len(y))).fit(X, y)
         self.n_qubits_ = scaler.qubits_.n_qubits_
-        self.bandwidth_ = self.bandwidth or auto_bandwidth("zz", len(y))
+        self._align("fidelity", scaler.qubits_.transform(X), y)
         rows = check_random_state(self.random_state).permutation(len(y))[:_ALIGNMENT_ROWS]
         points, centred = scaler.transform(X[rows]), y[rows] - y[rows].mean()
-        design = [KernelCenterer().fit_transform(k).ravel() for k in self._kernels(points, points)]
+        design = [KernelCenterer().fit_transform(k).ravel() for k in self._kernels(points)]
         weights = nnls(np.transpose(design), np.outer(centred, centred).ravel())[0] + 1e-12
         self.weights_ = (1 - _EVEN_SHARE) * weights / weights.sum() + _EVEN_SHARE / len(weights)
         return scaler

@@ -14,6 +14,7 @@ from qmolprop.nn.heads import QuantumHeads, set_noise
 from qmolprop.nn.training import predict
 from qmolprop.pretrained.encoder import TARGETS, BondEmbedding
 from qmolprop.pretrained.heads import DEPTH, QUBITS, Head
+from qmolprop.uncertainty.devices import device_errors
 from qmolprop.uncertainty.domain import Domain
 from qmolprop.uncertainty.estimates import Estimate, Estimates
 from qmolprop.uncertainty.intervals import ScaledInterval
@@ -74,14 +75,16 @@ class BondReadout:
         """Predict. The rows should be each molecule's distinct bonds, which share uncertainty."""
         rows, features = embedding.rows, self.uncertainty_features(embedding)
         least = np.where(self.domain_.knows_bonds(rows), 0, _UNFAMILIAR_HALF_WIDTH)
+        energies = self.energies(embedding, head)
+        errors = device_errors(energies, lambda: self.energies(embedding, head))
         half_widths = {
-            target: interval.half_widths(features, groups(rows)).clip(min=least)
+            target: interval.half_widths(features, groups(rows)).clip(min=least) + errors[target]
             for target, interval in self.intervals_[head.name].items()
         }
         in_domain = self.domain_.contains(rows, {HALF_WIDTH: half_widths["bde"]})
         return {
             target: Estimate(values, half_widths[target], in_domain)
-            for target, values in self.energies(embedding, head).items()
+            for target, values in energies.items()
         }
 
     def energies(self, embedding: BondEmbedding, head: Head) -> dict[str, NDArray[np.float64]]:

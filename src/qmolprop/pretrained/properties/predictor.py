@@ -24,6 +24,7 @@ from qmolprop.pretrained.properties.embedding import (
 from qmolprop.pretrained.properties.laws import Laws
 from qmolprop.pretrained.properties.table import STRONGEST_SITE, Property
 from qmolprop.pretrained.shipped import load_shipped
+from qmolprop.uncertainty.devices import device_errors
 from qmolprop.uncertainty.domain import Domain
 from qmolprop.uncertainty.estimates import Estimate, Estimates
 from qmolprop.uncertainty.intervals import ScaledInterval
@@ -98,9 +99,10 @@ class PropertyPredictor:
         values, distances = self._values(queries, *outputs), self.distances(queries)
         features = self.uncertainty_features(queries, distances)
         rows, measures = queries.embedding.molecules[queries.molecule], _measures(queries, values)
-        estimates = {}
+        errors, estimates = device_errors(values, lambda: self.values(queries, head)), {}
         for p in self.properties:
             half_widths = self.intervals_[head.name][p.name].half_widths(features[p.name])
+            half_widths += errors[p.name]
             if p.extrapolation_share:
                 calibrated_K = queries.temperature_K.clip(*p.limits["temperature_K"])
                 nearest = Queries(queries.embedding, queries.molecule, calibrated_K)

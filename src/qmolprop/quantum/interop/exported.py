@@ -6,11 +6,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from qmolprop.errors import require_extra
-from qmolprop.quantum.circuit import Angle, Circuit
+from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.interop.pennylane import pennylane_source, to_pennylane
+from qmolprop.quantum.interop.qasm import to_qasm3
 from qmolprop.quantum.interop.qiskit import to_qiskit
-
-_PENNYLANE_GATES = {"h": "Hadamard", "ry": "RY", "rz": "RZ", "rzz": "IsingZZ", "cx": "CNOT"}
+from qmolprop.quantum.noise import IDEAL, NoiseModel
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,25 @@ class ExportedCircuit:
 
     `observable` maps Pauli strings (qubit 0 on the right) to coefficients; the identity's is the
     intercept. A kernel's feature map has none, and its PennyLane function returns the state.
+    `noise` is what the model runs under. No export holds it, and each says so.
     """
 
     circuit: Circuit
     weights: NDArray
     observable: dict[str, float]
+    noise: NoiseModel = IDEAL
+
+    @property
+    def notes(self) -> list[str]:
+        """What makes the exported circuit's value differ from the model's."""
+        if self.noise == IDEAL:
+            return []
+        return [f"This is the ideal circuit. The model gives its value under {self.noise}."]
 
     def to_qiskit(self) -> tuple[Any, Any]:
         """Return a `QuantumCircuit` with the parameters `x[i]`, and a `SparsePauliOp` or None."""
-        circuit = to_qiskit(self.circuit, self.weights)
+        circuit = to_qiskit(self._bound)
+        circuit.metadata = {"notes": self.notes} if self.notes else {}
         from qiskit.quantum_info import SparsePauliOp
 
         terms = list(self.observable.items())
@@ -35,64 +45,21 @@ class ExportedCircuit:
 
     def to_qasm3(self) -> str:
         """Return OpenQASM 3 with the inputs `x0`, `x1` and so on. The observable is in comments."""
-        lines = ["OPENQASM 3.0;", 'include "stdgates.inc";']
-        lines += [f"// observable: {value!r} * {label}" for label, value in self.observable.items()]
-        if any(gate.name == "rzz" for gate in self.circuit.gates):
-            lines.append("gate rzz(angle_) a, b { cx a, b; rz(angle_) b; cx a, b; }")
-        lines += [f"input float[64] x{index};" for index in range(self.circuit.n_features)]
-        lines.append(f"qubit[{self.circuit.n_qubits}] q;")
-        for name, qubits, angle in self.circuit.gates:
-            argument = f"({self._formula(angle, 'x{}')})" if angle else ""
-            lines.append(f"{name}{argument} {', '.join(f'q[{qubit}]' for qubit in qubits)};")
-        return "\n".join(lines) + "\n"
+        terms = [f"observable: {value!r} * {label}" for label, value in self.observable.items()]
+        return to_qasm3(self._bound, [*self.notes, *terms])
 
     def to_pennylane(self, device: Any = None) -> Callable:
-        """Return a QNode of the angles `x`, on `default.qubit` unless given a `device`."""
-        require_extra("pennylane", "pennylane")
-        import pennylane as qml
-
-        def output(x: Any) -> Any:
-            for name, qubits, angle in self.circuit.gates:
-                arguments = [angle.value(x, self.weights)] if angle else []
-                getattr(qml, _PENNYLANE_GATES[name])(*arguments, wires=qubits)
-            if not self.observable:
-                return qml.state()
-            words = [qml.pauli.string_to_pauli_word(label[::-1]) for label in self.observable]
-            return qml.expval(qml.dot(list(self.observable.values()), words))
-
-        return qml.QNode(output, device or qml.device("default.qubit", self.circuit.n_qubits))
+        """Return a QNode of one row or a batch, on `default.qubit` unless given a `device`."""
+        return to_pennylane(self._bound, self.observable, device)
 
     def pennylane_source(self) -> str:
         """Return a Python module that defines that QNode as `circuit`, and needs no qmolprop."""
-        lines = ["import pennylane as qml", "", ""]
-        lines += [
-            f'@qml.qnode(qml.device("default.qubit", {self.circuit.n_qubits}))',
-            "def circuit(x):",
-        ]
-        for name, qubits, angle in self.circuit.gates:
-            argument = f"{self._formula(angle, 'x[{}]')}, " if angle else ""
-            lines.append(f"    qml.{_PENNYLANE_GATES[name]}({argument}wires={list(qubits)})")
-        terms = [
-            f"        {value!r} * qml.pauli.string_to_pauli_word({label[::-1]!r}),"
-            for label, value in self.observable.items()
-        ]
-        ending = [
-            "    terms = [",
-            *terms,
-            "    ]",
-            "    return qml.expval(sum(terms[1:], terms[0]))",
-        ]
-        return "\n".join(lines + (ending if terms else ["    return qml.state()"])) + "\n"
+        return pennylane_source(self._bound, self.observable, self.notes)
 
     def draw(self) -> str:
         """Return the circuit as text."""
-        return self.circuit.draw()
+        return "\n".join([self.circuit.draw(), *self.notes])
 
-    def _formula(self, angle: Angle, feature: str) -> str:
-        if angle.source == "w":
-            return repr(float(angle.value((), self.weights)))
-        factors = [feature.format(index) for index in angle.indices]
-        factors = (
-            [f"({factor} - {angle.shift!r})" for factor in factors] if angle.shift else factors
-        )
-        return " * ".join([repr(angle.scale)] * (angle.scale != 1) + factors)
+    @property
+    def _bound(self) -> Circuit:
+        return self.circuit.substitute(weights=self.weights.tolist())

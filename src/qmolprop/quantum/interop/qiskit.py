@@ -1,160 +1,165 @@
-"""All that touches Qiskit: circuits, primitives, and a back end's calibration."""
+"""Circuits to and from Qiskit."""
 
-import math
-from collections.abc import Sequence
+import operator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from qmolprop.errors import InputError, require_extra
+from qmolprop.quantum import angles
+from qmolprop.quantum.angles import Angle, Value, evaluate
 from qmolprop.quantum.circuit import Circuit
-from qmolprop.quantum.devices.device import Device, Job
-from qmolprop.quantum.noise import NoiseModel
+from qmolprop.quantum.gates import GATES, Gate, decompose, expand
 
-_ROWS_PER_JOB = 2000
-_DEFAULT_KERNEL_SHOTS = 4096
+# x[3] in a ParameterVector, _x_3_ once Qiskit has written that as OpenQASM, or plain x3 and x_3.
+_FEATURE_NAME = re.compile(r"_?x[_\[]?(\d*)[_\]]?")
+_SYMPY_FUNCTIONS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "Abs": "abs"}
 
 
-def to_qiskit(circuit: Circuit, weights: NDArray | None = None) -> Any:
-    """Return a `QuantumCircuit` with the parameters `x[i]`, and without `weights`, `w[i]`."""
+def to_qiskit(circuit: Circuit) -> Any:
+    """Return a `QuantumCircuit` with the parameters `w[i]` and `x[i]`."""
     require_extra("qiskit", "qiskit")
     from qiskit.circuit import ParameterVector, QuantumCircuit
 
-    x = ParameterVector("x", circuit.n_features)
-    w = ParameterVector("w", circuit.n_weights) if weights is None else weights.tolist()
-    result = QuantumCircuit(circuit.n_qubits)
-    for gate in circuit.gates:
-        getattr(result, gate.name)(*([gate.angle.value(x, w)] if gate.angle else []), *gate.qubits)
+    x, w = ParameterVector("x", circuit.n_features), ParameterVector("w", circuit.n_weights)
+    *values, phase = evaluate([*circuit.angles, circuit.global_phase], x, w)
+    result = QuantumCircuit(circuit.n_qubits, global_phase=phase)
+    for gate, value in zip(circuit.gates, values, strict=True):
+        getattr(result, gate.name)(*([] if value is None else [value]), *gate.qubits)
     return result
 
 
-class QiskitDevice(Device):
-    """Any Qiskit `EstimatorV2`, and for fidelity kernels a `SamplerV2`. See `Device`.
+def from_qiskit(circuit: Any, features: Any = None, *, all_used: bool = True) -> Circuit:
+    """Return a `QuantumCircuit` as a `Circuit`. Final measurements and barriers are left out.
 
-    With a `backend`, circuits are transpiled for it, and PEC cancels its calibrated noise unless
-    given other `noise`. With no `shots`, the estimator's own precision holds.
+    `features` lists parameters, vectors of them, or their names; by default those called `x[i]` or
+    `xi`. The weights are the other parameters, in Qiskit's order. A feature that the circuit does
+    not have is refused, unless `all_used` is off.
     """
+    require_extra("qiskit", "qiskit")
+    from qiskit.circuit import Parameter, QuantumCircuit
 
-    def __init__(
-        self, estimator: Any = None, *, sampler: Any = None, backend: Any = None, **options: Any
-    ) -> None:
-        backend = backend or _own_backend(estimator or sampler)
-        if backend is not None and "pec" in options.get("mitigation", ()):
-            options = {"noise": backend_noise(backend)} | options
-        super().__init__(**options)
-        self.estimator, self.sampler, self.backend = estimator, sampler, backend
-        self._compiled: dict[tuple[Circuit, bool], Any] = {}
-        self._layouts: dict[int, list[int]] = {}
-
-    def measure(self, job: Job) -> NDArray:
-        from qiskit.quantum_info import SparsePauliOp
-
-        if self.estimator is None:
-            raise InputError("This model reads expectation values: give an estimator.")
-        circuit, labels, x, w, shots, factor = job
-        compiled = _folded(self._compile(circuit, measured=False), factor)
-        observables = [[SparsePauliOp(label).apply_layout(compiled.layout)] for label in labels]
-        jobs = [
-            self.estimator.run([(compiled, observables, values)], precision=shots and shots**-0.5)
-            for values in _bindings(compiled, x, w)
-        ]
-        return np.vstack([each.result()[0].data.evs.T for each in jobs])
-
-    def zero_probabilities(self, circuit: Circuit, x: NDArray) -> NDArray:
-        if self.sampler is None:
-            raise InputError("A fidelity kernel is measured by sampling: give a sampler.")
-        compiled, shots = self._compile(circuit, measured=True), self.shots or _DEFAULT_KERNEL_SHOTS
-        jobs = [self.sampler.run([(compiled, v)], shots=shots) for v in _bindings(compiled, x, x)]
-        return np.concatenate(
-            [(j.result()[0].data.meas.bitcount() == 0).mean(axis=1) for j in jobs]
-        )
-
-    def _compile(self, circuit: Circuit, measured: bool) -> Any:
-        from qiskit.transpiler import generate_preset_pass_manager
-
-        if (circuit, measured) not in self._compiled:
-            compiled = to_qiskit(circuit)
-            if measured:
-                compiled.measure_all()
-            if self.backend is not None:
-                if circuit.n_qubits > self.backend.num_qubits:
-                    raise InputError(f"The back end has fewer than {circuit.n_qubits} qubits.")
-                # Readout is calibrated on the qubits where the first circuit ends.
-                layout = self._layouts.get(circuit.n_qubits)
-                compiled = generate_preset_pass_manager(
-                    2, self.backend, initial_layout=layout, seed_transpiler=0
-                ).run(compiled)
-                if compiled.layout is not None:
-                    self._layouts.setdefault(circuit.n_qubits, compiled.layout.final_index_layout())
-            self._compiled[circuit, measured] = compiled
-        return self._compiled[circuit, measured]
+    if not isinstance(circuit, QuantumCircuit):
+        raise InputError(f"A {type(circuit).__name__} is no Qiskit QuantumCircuit.")
+    parameters = {parameter.name: parameter for parameter in circuit.parameters}
+    chosen = _feature_names(features, list(parameters))
+    if all_used and (unknown := [name for name in chosen if name not in parameters]):
+        raise InputError(f"The circuit has no parameter {unknown[0]}. It has: {list(parameters)}.")
+    if len(set(chosen)) < len(chosen):
+        raise InputError("A feature is named twice.")
+    weights = [name for name in parameters if name not in chosen]
+    symbols = {name: angles.x[index] for index, name in enumerate(chosen)}
+    symbols |= {name: angles.w[index] for index, name in enumerate(weights)}
+    # Formulas are read by way of SymPy, which gives some names meanings of their own.
+    safe = {name: Parameter(f"qmolprop{place}") for place, name in enumerate(parameters)}
+    renamed = circuit.assign_parameters({parameters[name]: new for name, new in safe.items()})
+    reader = _Reader({new.name: symbols[name] for name, new in safe.items()})
+    gates = list(reader.gates(renamed, range(circuit.num_qubits)))
+    return Circuit(circuit.num_qubits, gates, reader.phase, len(chosen), len(weights))
 
 
-def backend_noise(backend: Any, qubits: Sequence[int] | None = None) -> NoiseModel:
-    """Return the noise with the median calibration of a back end, or of some of its `qubits`.
-
-    A one-qubit gate is its SX, and a CNOT its native two-qubit gate. See `NoiseModel.calibrated`.
-    """
-    target = backend.target
-    chosen = set(range(target.num_qubits) if qubits is None else qubits)
-
-    def median(gates: Sequence[str], quantity: str) -> float:
-        found = [
-            getattr(properties, quantity)
-            for name in gates
-            for places, properties in target.get(name, {}).items()
-            if properties and places and chosen.issuperset(places) and (properties.error or 0) < 1
-        ]
-        return _median(found, f"{quantity} of {' or '.join(gates)}")
-
-    lifetimes = [p for q, p in enumerate(target.qubit_properties or ()) if q in chosen]
-    one, two = ["sx"], ["cz", "ecr", "cx"]
-    return NoiseModel.calibrated(
-        errors=(median(one, "error"), median(two, "error")),
-        times_s=(median(one, "duration"), median(two, "duration")),
-        readout_error=median(["measure"], "error"),
-        t1_s=_median([p.t1 for p in lifetimes], "T1"),
-        t2_s=_median([p.t2 for p in lifetimes], "T2"),
-    )
+def _feature_names(features: Any, names: list[str]) -> list[str]:
+    if features is None:
+        found = {name: match for name in names if (match := _FEATURE_NAME.fullmatch(name))}
+        return sorted(found, key=lambda name: int(found[name][1] or 0))
+    if isinstance(features, str):  # a parameter's name, or a vector's
+        return [name for name in names if name.startswith(f"{features}[")] or [features]
+    if isinstance(features, Iterable) or hasattr(features, "params"):
+        return [name for each in features for name in _feature_names(each, names)]
+    if not hasattr(features, "name"):
+        raise InputError(f"features takes parameters or their names, not {features!r}.")
+    return [features.name]
 
 
-def fake_backend(name: str) -> Any:
-    """Return IBM's stored snapshot of a device, such as `fake_fez`. It needs no account."""
-    require_extra("qiskit", "qiskit_ibm_runtime")
-    from qiskit_ibm_runtime import fake_provider
+class _Reader:
+    """Turns instructions into our gates, through Qiskit's own definitions of all others."""
 
-    stem = "".join(word.capitalize() for word in name.split("_"))
-    found = getattr(fake_provider, stem, None) or getattr(fake_provider, f"{stem}V2", None)
-    if found is None:
-        raise InputError(f"qiskit-ibm-runtime has no back end {name!r}. Try fake_fez.")
-    return found()
+    def __init__(self, symbols: Mapping[str, Angle]) -> None:
+        from qiskit.circuit.library import get_standard_gate_name_mapping
+
+        self.symbols, self.measured = symbols, set[int]()
+        self.standard = {k: g.base_class for k, g in get_standard_gate_name_mapping().items()}
+        self.phase: Value = 0.0
+
+    def gates(self, circuit: Any, qubits: Any) -> Iterator[Gate]:
+        """Yield the gates of a circuit whose qubits are these of ours."""
+        self.phase += self._angle(circuit.global_phase)
+        place = dict(zip(circuit.qubits, qubits, strict=True))
+        for instruction in circuit.data:
+            own = tuple(place[qubit] for qubit in instruction.qubits)
+            if instruction.name == "measure":
+                self.measured.update(own)
+            elif instruction.name != "barrier":
+                if instruction.is_control_flow() or instruction.name in ("reset", "initialize"):
+                    raise _refusal(instruction.name, "it is not a unitary gate")
+                if self.measured.intersection(own):
+                    raise _refusal("measure", f"{instruction.name} follows it on the same qubit")
+                yield from self._operation(instruction.operation, own)
+
+    def _operation(self, operation: Any, qubits: tuple[int, ...]) -> list[Gate]:
+        name = operation.name
+        is_standard = getattr(operation, "base_class", None) is self.standard.get(name, False)
+        if is_standard and name in (*GATES, "u", "global_phase"):
+            values = [self._angle(parameter) for parameter in operation.params]
+            if name == "global_phase":
+                self.phase += values[0]
+                return []
+            if name == "u":
+                theta, phi, lam = values
+                turns = ("p", lam), ("ry", theta), ("p", phi)
+                gates = [Gate(name, qubits, angle) for name, angle in turns if angle != 0]
+                return gates or [Gate("id", qubits)]
+            return [Gate(name, qubits, *values)]
+        gates = list(self.gates(_definition(operation), qubits))
+        if name in GATES and GATES[name].n_qubits == len(qubits):  # as our OpenQASM defines it
+            whole = Gate(name, qubits, *map(self._angle, operation.params[:1]))
+            if decompose(whole) and gates in (decompose(whole), _without_names(whole)):
+                return [whole]
+        return gates
+
+    def _angle(self, value: Any) -> Value:
+        if not getattr(value, "parameters", None):
+            return float(value)
+        if hasattr(value, "name"):
+            return self.symbols[value.name]
+        return self._formula(value.sympify())
+
+    def _formula(self, node: Any) -> Any:
+        if node.is_Symbol:
+            return self.symbols[node.name]
+        if node.is_number and node.is_real:
+            return float(node)
+        kind, operands = type(node).__name__, [self._formula(part) for part in node.args]
+        if kind in ("Add", "Mul", "Pow"):
+            return reduce(getattr(operator, kind.lower()), operands)
+        if kind in ("conjugate", "re"):
+            return operands[0]
+        if (function := _SYMPY_FUNCTIONS.get(kind, kind)) not in angles.FUNCTIONS:
+            raise _refusal(str(node), "an angle must be a real formula")
+        return Angle(function, *operands)
 
 
-def _own_backend(primitive: Any) -> Any:
-    """`BackendEstimatorV2` has its back end as a property, and IBM's primitives as a method."""
-    backend = getattr(primitive, "backend", None)
-    return backend() if callable(backend) else backend
+def _without_names(gate: Gate) -> list[Gate]:
+    return list(expand([gate], lambda name: not GATES[name].decomposition))
 
 
-def _folded(compiled: Any, factor: int) -> Any:
-    """Repeat the gates after transpiling, so that none is cancelled and the routing's count too."""
-    folded = compiled.copy_empty_like()
-    for instruction in compiled.data:
-        folded.append(instruction)
-        for _ in range(factor // 2 * (len(instruction.qubits) == 2)):
-            folded.append(instruction.operation.inverse(), instruction.qubits)
-            folded.append(instruction)
-    return folded
+def _definition(operation: Any) -> Any:
+    from qiskit import QiskitError, QuantumCircuit, transpile
+
+    try:
+        if (definition := getattr(operation, "definition", None)) is not None:
+            return definition
+        alone = QuantumCircuit(operation.num_qubits)
+        alone.append(operation, alone.qubits)
+        options = {"optimization_level": 0, "qubits_initially_zero": False}
+        found = transpile(alone, basis_gates=["u", "cx"], **options)
+    except QiskitError as error:
+        raise _refusal(operation.name, "Qiskit has no decomposition of it") from error
+    if operation.name in found.count_ops():
+        raise _refusal(operation.name, "it is not a unitary gate")
+    return found
 
 
-def _bindings(compiled: Any, x: NDArray, w: NDArray) -> list[NDArray]:
-    columns = [(x if p.vector.name == "x" else w)[:, p.index] for p in compiled.parameters]
-    return np.split(np.column_stack(columns), range(_ROWS_PER_JOB, len(x), _ROWS_PER_JOB))
-
-
-def _median(values: list[float | None], what: str) -> float:
-    known = [value for value in values if value is not None and math.isfinite(value)]
-    if not known:
-        raise InputError(f"The back end's calibration has no {what} on these qubits.")
-    return float(np.median(known))
+def _refusal(name: str, reason: str) -> InputError:
+    return InputError(f"Cannot import {name!r}: {reason}.")

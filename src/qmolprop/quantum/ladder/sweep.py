@@ -1,130 +1,169 @@
-"""The sum of <Z> after a circuit of RY and CNOT, with noise, by one sweep along the wires.
+"""The expectations of a shallow circuit, with noise, by one sweep along the wires.
 
-A wire joins when a gate first needs it, and is read and traced out after its last gate. In a
-ladder of depth d no more than d + 1 are live, so the cost is linear in the number of qubits.
-The live wires' state is the expectations of their Pauli strings, `(rows, 4, ..., 4)`, on which
-every gate and channel is a small real matrix.
+A wire joins when a gate first needs it, and is read and traced out after its last gate. If the
+gates join neighbours, few wires are live at once, and the cost is linear in their number. The live
+wires' state is the expectations of their Pauli strings, `(rows, branches, 4, ..., 4)`. Branch 0 is
+the state itself; each other carries a string that has been read on some of its wires.
 """
 
-from functools import cache
-from itertools import product
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from qmolprop.quantum.circuit import Circuit, Gate
+from qmolprop.quantum.angles import sources_of
+from qmolprop.quantum.channels import ZERO_STATE, gate_channels, readout_factors
+from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.gates import on_two_qubits
+from qmolprop.quantum.memory import check_memory
 from qmolprop.quantum.noise import NoiseModel
-
-ANGLE_OFFSET = np.pi / 2
-_PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
-
-
-def encoding_angles(x: Tensor) -> Tensor:
-    """Return arctan x + pi/2: the RY angles by which any numbers enter a ladder."""
-    return x.atan() + ANGLE_OFFSET
+from qmolprop.quantum.observables import letters
+from qmolprop.quantum.operators import act
 
 
 class Move(NamedTuple):
     """What a step does, with wires named by their place among the live ones."""
 
     live: int  # wires before the step
-    joins: bool  # whether a wire joins, in the last place, and is rotated by a feature
-    gates: tuple[tuple[int, ...], ...]  # one place for RY; control and target for CNOT
-    leaving: tuple[int, ...]
+    joins: bool  # whether a wire joins, in the last place
+    gates: tuple[tuple[str, tuple[int, ...]], ...]  # names and places
+    leaving: tuple[int, ...]  # from the last place to the first
 
 
 class Step(NamedTuple):
-    """A move, the feature that it reads, and the weights of its RY gates in order."""
+    """A move, and in the circuit's own numbers the last wire to join, its gates and who leaves."""
 
     move: Move
-    feature: int
-    weights: tuple[int, ...]
+    wire: int
+    gates: tuple[int, ...]
+    leaving: tuple[int, ...]
 
 
-def plan_sweep(circuit: Circuit, max_weights: int) -> list[Step]:
-    """Order `angle_encoding(n) + ansatz` so that each gate runs as early as its wires allow."""
-    n = circuit.n_qubits
-    ready = list(range(n))
-    due: list[list[Gate]] = [[] for _ in range(n)]
-    remaining = [0] * n
-    for gate in circuit.gates[n:]:
+class Sweep:
+    """A circuit bound to its rows, as `Simulation` is."""
+
+    def __init__(self, circuit: Circuit, x: Tensor, noise: NoiseModel) -> None:
+        self.circuit, self.direction = _prepared(circuit)
+        self.x, self.noise = x, noise
+
+    def expectations(self, weights: Tensor, labels: Sequence[str]) -> Tensor:
+        """Return the `(rows, labels)` expectations of Pauli strings."""
+        circuit, x = self.circuit, self.x
+        readings = _plan_readings(circuit, tuple(label[:: self.direction] for label in labels))
+        is_trained = torch.is_grad_enabled() and (x.requires_grad or weights.requires_grad)
+        size = len(x) * 4 ** _most_live(circuit) * max(r.n_kept for r in readings.values())
+        size *= x.element_size() * (4 + 2 * is_trained * len(circuit.gates))
+        check_memory(size, f"A circuit of {circuit.n_qubits} qubits and this depth")
+        channels = gate_channels(circuit, x, weights, self.noise)
+        state, values = x.new_ones(len(x), 1), dict[int, Tensor]()
+        for step in plan_sweep(circuit):
+            state = advance(step.move, state, [channels[number] for number in step.gates])
+            for place, wire in zip(step.move.leaving, step.leaving, strict=True):
+                chosen, n_kept, finished = readings[wire]
+                picked = state.movedim(2 + place, 2).flatten(1, 2)[:, chosen]
+                read = picked[:, n_kept:, ..., None].flatten(2)[:, :, 0]  # I on the live wires
+                values |= zip(finished, read.unbind(1), strict=True)
+                state = picked[:, :n_kept]
+        found = torch.stack([values[number] for number in range(len(labels))], dim=1)
+        return found * x.new_tensor(readout_factors(labels, self.noise))
+
+
+def window(circuit: Circuit) -> int:
+    """Return the most wires that a sweep of this circuit has live at once."""
+    return _most_live(_prepared(circuit)[0])
+
+
+@lru_cache(maxsize=64)
+def plan_sweep(circuit: Circuit, max_weights: int | None = None) -> list[Step]:
+    """Order the gates so that each runs as early as its wires allow.
+
+    With `max_weights`, a step that would have more trained gates than that is cut.
+    """
+    ready = list(range(circuit.n_qubits))
+    due: list[list[int]] = [[] for _ in ready]
+    for number, gate in enumerate(circuit.gates):
         turn = max(ready[qubit] for qubit in gate.qubits)
-        due[turn].append(gate)
+        due[turn].append(number)
         for qubit in gate.qubits:
             ready[qubit] = turn
-            remaining[qubit] += 1
-
+    remaining = Counter(qubit for gate in circuit.gates for qubit in gate.qubits)
     steps: list[Step] = []
     live: list[int] = []
-    for wire, gates in enumerate(due):
-        pieces: list[list[Gate]] = [[]]
-        for gate in gates:
-            if gate.angle and sum(g.angle is not None for g in pieces[-1]) == max_weights:
-                pieces.append([])
-            pieces[-1].append(gate)
-        for number, piece in enumerate(pieces):
-            before = len(live)
-            live += [wire] if number == 0 else []
-            for qubit in (qubit for gate in piece for qubit in gate.qubits):
-                remaining[qubit] -= 1
-            places = tuple(tuple(map(live.index, gate.qubits)) for gate in piece)
-            leaving = tuple(place for place, qubit in enumerate(live) if not remaining[qubit])
-            weights = tuple(gate.angle.indices[0] for gate in piece if gate.angle)
-            steps.append(Step(Move(before, number == 0, places, leaving), wire, weights))
+    for wire, numbers in enumerate(due):
+        for count, piece in enumerate(_cut(circuit, numbers, max_weights)):
+            before, gates = len(live), [circuit.gates[number] for number in piece]
+            live += [wire] if count == 0 else []
+            remaining.subtract(qubit for gate in gates for qubit in gate.qubits)
+            placed = tuple((gate.name, tuple(map(live.index, gate.qubits))) for gate in gates)
+            leaving = tuple(qubit for qubit in reversed(live) if not remaining[qubit])
+            move = Move(before, count == 0, placed, tuple(map(live.index, leaving)))
+            steps.append(Step(move, wire, tuple(piece), leaving))
             live = [qubit for qubit in live if remaining[qubit]]
     return steps
 
 
-def run_move(
-    move: Move, state: Tensor, feature: Tensor, weights: Tensor, noise: NoiseModel
-) -> tuple[Tensor, Tensor]:
-    """Return the next `(rows, 4^live)` state, and the sum of <Z> over the wires that leave.
-
-    `feature` is `(rows,)`; `weights` is `(gates,)`, or `(gates, rows)` to give each row its own.
-    """
-    ry_parts, cnot = (part.to(state) for part in _transfer_matrices(noise))
-
-    def ry(angles: Tensor) -> Tensor:
-        terms = torch.stack([torch.ones_like(angles), angles.cos(), angles.sin()], dim=-1)
-        return torch.tensordot(terms, ry_parts, dims=1)
-
+def advance(move: Move, state: Tensor, channels: Iterable[Tensor]) -> Tensor:
+    """Return the state after a move's wire has joined and its gates have acted."""
     if move.joins:
-        state = state[:, :, None] * (ry(feature) @ state.new_tensor([1, 0, 0, 1]))[:, None]
-    state = state.reshape(len(state), *[4] * (move.live + move.joins))
-    rotations = iter(ry(weights))
-    for places in move.gates:
-        axes, last = [1 + place for place in places], list(range(-len(places), 0))
-        matrix = next(rotations) if len(places) == 1 else cnot
-        moved = state.movedim(axes, last)
-        acted = moved.reshape(len(state), -1, 4 ** len(places)) @ matrix.mT
-        state = acted.view(moved.shape).movedim(last, axes)
-    total = state.new_zeros(len(state))
-    for place in reversed(move.leaving):
-        total = total + state.select(1 + place, 3).reshape(len(state), -1)[:, 0]
-        state = state.select(1 + place, 0)
-    return state.reshape(len(state), -1), total * (1 - 2 * noise.readout_error)
+        state = state[..., None] * state.new_tensor(ZERO_STATE)
+    for (_, places), channel in zip(move.gates, channels, strict=True):
+        state = act(channel, state, [2 + place for place in places])
+    return state
 
 
-def sweep(steps: list[Step], x: Tensor, weights: Tensor, noise: NoiseModel) -> Tensor:
-    """Return `(rows,)` sums of <Z>, for `(rows, qubits)` inputs and flat weights."""
-    state, total = x.new_ones(len(x), 1), x.new_zeros(len(x))
-    features = encoding_angles(x).unbind(1)
-    for move, feature, indices in steps:
-        state, z = run_move(move, state, features[feature], weights[list(indices)], noise)
-        total = total + z
-    return total
+class _Reading(NamedTuple):
+    """As a wire leaves, these of the (branch, letter) pairs go on, and then these strings end."""
+
+    chosen: list[int]
+    n_kept: int
+    finished: list[int]
 
 
-@cache
-def _transfer_matrices(noise: NoiseModel) -> tuple[Tensor, Tensor]:
-    """Return the noisy RY's constant, cosine and sine parts, and the noisy CNOT."""
-    ry = np.array([np.diag([1, 0, 1, 0]), np.diag([0, 1, 0, 1]), np.zeros((4, 4))])
-    ry[2, 1, 3], ry[2, 3, 1] = 1, -1
-    pairs = np.array([np.kron(a, b) for a, b in product(_PAULIS, repeat=2)])
-    gate = np.eye(4)[[0, 1, 3, 2]]
-    cnot = np.einsum("pij,qji->pq", pairs, gate @ pairs @ gate).real / 4
-    each = noise.transfer_matrix(2)
-    with torch.inference_mode(False):
-        return torch.tensor(noise.transfer_matrix(1) @ ry), torch.tensor(np.kron(each, each) @ cnot)
+@lru_cache(maxsize=64)
+def _plan_readings(circuit: Circuit, labels: tuple[str, ...]) -> dict[int, _Reading]:
+    unread = [letters(label) for label in labels]
+    on_wire = defaultdict(list)
+    for number, own in enumerate(unread):
+        for wire in own:
+            on_wire[wire].append(number)
+    readings, branches = {}, dict[int, int]()  # of the strings that are partly read
+    for wire in (wire for step in plan_sweep(circuit) for wire in step.leaving):
+        pairs = {
+            number: 4 * branches.get(number, 0) + "IXYZ".index(unread[number].pop(wire, "I"))
+            for number in dict.fromkeys([*branches, *on_wire[wire]])
+        }
+        going_on = [number for number in pairs if unread[number]]
+        finished = [number for number in pairs if not unread[number]]
+        chosen = [0, *(pairs[number] for number in going_on + finished)]
+        readings[wire] = _Reading(chosen, 1 + len(going_on), finished)
+        branches = {number: place for place, number in enumerate(going_on, 1)}
+    return readings
+
+
+@lru_cache(maxsize=64)
+def _prepared(circuit: Circuit) -> tuple[Circuit, int]:
+    """Return it in gates of up to two qubits, and 1; or, if cheaper, its mirror image and -1."""
+    gates, last = list(on_two_qubits(circuit.gates)), circuit.n_qubits - 1
+    mirror = [gate._replace(qubits=tuple(last - q for q in gate.qubits)) for gate in gates]
+    ways = (circuit.with_gates(gates), 1), (circuit.with_gates(mirror), -1)
+    return min(ways, key=lambda way: _most_live(way[0]))
+
+
+@lru_cache(maxsize=64)
+def _most_live(circuit: Circuit) -> int:
+    return max(step.move.live + step.move.joins for step in plan_sweep(circuit))
+
+
+def _cut(circuit: Circuit, numbers: list[int], max_weights: int | None) -> list[list[int]]:
+    pieces: list[list[int]] = [[]]
+    count = 0
+    for number in numbers:
+        is_trained = "w" in sources_of(circuit.gates[number].angle)
+        if is_trained and count == max_weights:
+            pieces, count = [*pieces, []], 0
+        pieces[-1].append(number)
+        count += is_trained
+    return pieces

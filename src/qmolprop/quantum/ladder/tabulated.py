@@ -1,4 +1,4 @@
-"""The sweep of a shallow circuit, with each step's gates multiplied out in advance.
+"""The sweep of a shallow ladder, with each step's gates multiplied out in advance.
 
 A step is linear in the carried state, and in (1, cos, sin) of each of its angles. So running it
 at three values of each angle fixes it for all values. Of the 4^d carried numbers, only those that
@@ -12,34 +12,43 @@ from itertools import product
 import torch
 from torch import Tensor
 
+from qmolprop.quantum.angles import Angle
+from qmolprop.quantum.channels import channel_parts
+from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.gates import GATES
 from qmolprop.quantum.ladder.chain import Chain, Links
-from qmolprop.quantum.ladder.sweep import ANGLE_OFFSET, Move, Step, run_move
+from qmolprop.quantum.ladder.sweep import Move, advance, plan_sweep
 from qmolprop.quantum.noise import NoiseModel
+from qmolprop.quantum.operators import turn
 
+ANGLE_OFFSET = math.pi / 2
 _ZERO = 1e-13
 
 
-def tabulate_sweep(steps: list[Step], noise: NoiseModel, like: Tensor) -> Chain:
-    """Return a chain of matrices that gives the values of `sweep`."""
-    width = max(len(step.weights) for step in steps)
+def tabulate_sweep(ladder: Circuit, depth: int, noise: NoiseModel, like: Tensor) -> Chain:
+    """Return a chain of matrices that gives a ladder's sum of <Z>, from arctan x + pi/2."""
+    steps = plan_sweep(ladder, max_weights=depth)
+    angles = [[ladder.gates[number].angle for number in step.gates] for step in steps]
+    weights = [
+        [angle.operands[0] for angle in own if isinstance(angle, Angle) and angle.operation == "w"]
+        for own in angles
+    ]
+    width = max(map(len, weights))
     tables = []
     carried: tuple[int, ...] = (0,)
     for step in steps:
         table, carried = _tabulate(step.move, carried, width, noise)
         tables.append(table)
-    padded = [step.weights + (0,) * (width - len(step.weights)) for step in steps]
-    features = [step.feature for step in steps]
-    weight_frequencies, weight_phases = _waves(width)
-    frequencies, phases = (part.view(3, 1) for part in _waves(1))
+    padded = [own + [0] * (width - len(own)) for own in weights]
+    features = [step.wire for step in steps]
+    frequencies, phases = _waves(width)
     return Chain(
         Links(
             _pack(tables).to(like),
             torch.tensor(padded, device=like.device),
-            weight_frequencies.to(like),
-            weight_phases.to(like),
-            torch.tensor(features, device=like.device),
             frequencies.to(like),
-            (phases + frequencies * ANGLE_OFFSET).to(like),
+            phases.to(like),
+            torch.tensor(features, device=like.device),
         )
     )
 
@@ -60,16 +69,31 @@ def _tabulate(
     grid = torch.cartesian_prod(*[points] * (width + 1))
     angles = grid.repeat_interleave(len(carried), dim=0)
     basis = torch.eye(4**move.live, dtype=torch.float64)[list(carried)].repeat(len(grid), 1)
-    state, z = run_move(move, basis, angles[:, -1], angles[:, :-1].T, noise)
+    state, z = _run_move(move, basis, angles[:, -1] + ANGLE_OFFSET, angles[:, :-1].T, noise)
     reached = torch.nonzero(state.abs().amax(dim=0) > _ZERO)[:, 0]
     samples = torch.cat([z[:, None], state[:, reached]], dim=1).view(3**width, 3, len(carried), -1)
-
-    def inverse(at: Tensor) -> Tensor:
-        frequencies, phases = _waves(at.shape[1])
-        return torch.linalg.inv((at @ frequencies + phases).cos())
-
-    inverses = inverse(grid[::3, :-1]), inverse(points[:, None])
+    frequencies, phases = _waves(width)
+    weight_waves = (grid[::3, :-1] @ frequencies + phases).cos()
+    feature_waves = torch.stack([torch.ones_like(points), points.cos(), points.sin()], dim=1)
+    inverses = torch.linalg.inv(weight_waves), torch.linalg.inv(feature_waves)
     return torch.einsum("wg,fp,gpcn->wncf", *inverses, samples), tuple(reached.tolist())
+
+
+def _run_move(
+    move: Move, state: Tensor, feature: Tensor, weights: Tensor, noise: NoiseModel
+) -> tuple[Tensor, Tensor]:
+    """Return the next `(rows, 4^live)` state, and the sum of <Z> over the wires that leave."""
+    angles = iter([feature, *weights] if move.joins else weights)
+    channels = []
+    for name, _ in move.gates:
+        parts, kind = torch.tensor(channel_parts(name, noise)), GATES[name]
+        channels.append(turn(parts, kind.frequency * next(angles)) if kind.has_angle else parts[0])
+    state = advance(move, state.view(len(state), 1, *[4] * move.live), channels)
+    total = state.new_zeros(len(state))
+    for place in move.leaving:
+        total = total + state.select(2 + place, 3).reshape(len(state), -1)[:, 0]
+        state = state.select(2 + place, 0)
+    return state.reshape(len(state), -1), total * (1 - 2 * noise.readout_error)
 
 
 def _pack(tables: list[Tensor]) -> Tensor:
@@ -84,4 +108,4 @@ def _pack(tables: list[Tensor]) -> Tensor:
     packed[:, 0, 0, 0, 0] = 1
     for slot, table in zip(packed, reversed(pruned), strict=True):
         slot[:, : table.shape[1], 1 : 1 + table.shape[2]] = table
-    return packed.mT.flatten(2)
+    return packed.mT.flatten(2).contiguous()

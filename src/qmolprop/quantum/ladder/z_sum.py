@@ -1,6 +1,5 @@
-"""The amine paper's circuit, by whichever exact method is cheapest."""
+"""The amine paper's circuit: the sum of <Z> after a ladder of RY and CNOT."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import torch
@@ -8,20 +7,24 @@ from torch import Tensor
 
 from qmolprop.errors import InputError
 from qmolprop.quantum.circuit import Circuit
-from qmolprop.quantum.devices.active import active_device
-from qmolprop.quantum.ladder.sweep import encoding_angles, plan_sweep, sweep
-from qmolprop.quantum.ladder.tabulated import tabulate_sweep
+from qmolprop.quantum.expectations import Execution, Expectations
+from qmolprop.quantum.ladder.chain import Chain
+from qmolprop.quantum.ladder.tabulated import ANGLE_OFFSET, tabulate_sweep
 from qmolprop.quantum.library import angle_encoding, ladder
-from qmolprop.quantum.memory import check_memory
 from qmolprop.quantum.noise import NoiseModel
-from qmolprop.quantum.observables import Paulis, expectation, pauli
-from qmolprop.quantum.statevector.simulation import Simulation
+from qmolprop.quantum.observables import each_z
 
 MAX_QUBITS = 2000
 MAX_DEPTH = 200
 _MAX_TABULATED_DEPTH = 3  # a table grows 40-fold with each layer
 
 
+def encoding_angles(x: Tensor) -> Tensor:
+    """Return arctan x + pi/2: the angles by which any numbers enter a head."""
+    return x.atan() + ANGLE_OFFSET
+
+
+@lru_cache(maxsize=32)
 def ladder_circuit(n_qubits: int, depth: int, entangled: bool = True) -> Circuit:
     """RY(x) on each qubit, then `depth` layers of RY(w) and CNOT 0-1, 1-2, ..."""
     check_ladder(n_qubits, depth)
@@ -36,38 +39,23 @@ def check_ladder(n_qubits: int, depth: int) -> None:
         )
 
 
-def ladder_z_sum(x: Tensor, weights: Tensor, noise: NoiseModel, entangled: bool) -> Tensor:
-    """Return sum_q <Z_q> for `(rows, qubits)` inputs and `(depth, qubits)` weights."""
-    if active_device():  # its own noise takes the place of `noise`
-        depth, n = weights.shape
-        circuit, labels = (
-            ladder_circuit(n, depth, entangled),
-            [pauli(n, "Z", [q]) for q in range(n)],
-        )
-        return expectation(circuit, labels, encoding_angles(x), weights.flatten()).sum(dim=1)
-    method = _method(*weights.shape, noise, entangled, x.dtype, x.device)
-    return method(x, weights)
+def ladder_z_sum(x: Tensor, weights: Tensor, entangled: bool, execution: Execution) -> Tensor:
+    """Return sum_q <Z_q> for `(rows, qubits)` inputs and `(depth, qubits)` weights.
+
+    A device also takes weights for each row, `(rows, depth, qubits)`.
+    """
+    depth, n = weights.shape[-2:]
+    if execution.is_exact and depth <= _MAX_TABULATED_DEPTH:
+        return _chain(depth, n, execution.noise, entangled, x.dtype, x.device)(x, weights)
+    circuit = ladder_circuit(n, depth, entangled)
+    values = Expectations(circuit, each_z(n), encoding_angles(x), execution)
+    return values(weights.flatten(-2)).sum(dim=1)
 
 
 @lru_cache(maxsize=32)
 @torch.inference_mode(False)  # what is cached must also serve later calls that need gradients
-def _method(
+def _chain(
     depth: int, n: int, noise: NoiseModel, entangled: bool, dtype: torch.dtype, device: torch.device
-) -> Callable[[Tensor, Tensor], Tensor]:
-    circuit = ladder_circuit(n, depth, entangled)
-    steps = plan_sweep(circuit, max_weights=depth)
-    if depth <= _MAX_TABULATED_DEPTH:
-        return tabulate_sweep(steps, noise, torch.zeros(0, dtype=dtype, device=device))
-    window = max(step.move.live + step.move.joins for step in steps)
-
-    def by_state_vector(x: Tensor, weights: Tensor) -> Tensor:
-        states = Simulation(circuit, encoding_angles(x))(weights.flatten())
-        return Paulis([pauli(n, "Z", [qubit]) for qubit in range(n)], states)(states).sum(1)
-
-    def by_sweep(x: Tensor, weights: Tensor) -> Tensor:
-        copies = 2 * len(circuit.gates) if torch.is_grad_enabled() else 4
-        size = len(x) * 4**window * dtype.itemsize * copies
-        check_memory(size, f"A head of {n} qubits and depth {depth}")
-        return sweep(steps, x, weights.flatten(), noise)
-
-    return by_state_vector if noise == NoiseModel() and 2**n <= n * 4**window else by_sweep
+) -> Chain:
+    like = torch.zeros(0, dtype=dtype, device=device)
+    return tabulate_sweep(ladder_circuit(n, depth, entangled), depth, noise, like)

@@ -1,8 +1,7 @@
 """Exact, batched and differentiable simulation of a circuit's state vector."""
 
-from collections import defaultdict
-from functools import partial
-from itertools import groupby
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,104 +9,138 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from qmolprop.errors import InputError
+from qmolprop.quantum.angle_table import AngleTable
 from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.memory import check_states
-from qmolprop.quantum.statevector.stages import (
-    BUILDERS,
-    Operator,
-    Rotations,
-    Stage,
-    constant_operator,
-    split_stages,
-)
+from qmolprop.quantum.statevector.plain import plain_expectations, plain_states
 
-_MAX_COLLAPSED_QUBITS = 8  # beyond this a full matrix costs more than its Kronecker factors
+# Amplitudes times gates. Torch does this much in a small part of the time that Numba takes to load.
+_MAX_PLAIN_WORK = 2_500_000
+Labels = tuple[str, ...] | None  # None asks for the states
 
 
 class Simulation:
-    """A circuit bound to its `(rows, features)`: call it with weights to get the states.
+    """A circuit bound to its `(rows, features)`, for many calls with new weights.
 
-    All that the weights do not touch is computed here, once. States are `(parts, rows, 2^n)`,
-    the real part and, unless it is zero, the imaginary one.
+    All that the weights do not touch is computed once.
     """
 
     def __init__(self, circuit: Circuit, features: ArrayLike | Tensor) -> None:
-        x = as_matrix(features)
-        if x.shape[1] != circuit.n_features:
-            raise InputError(f"The circuit reads {circuit.n_features} features, not {x.shape[1]}.")
-        n, self.n_weights = circuit.n_qubits, circuit.n_weights
-        stages = split_stages(circuit.gates, n)
-        encoding = next((i for i, s in enumerate(stages) if s.source == "w"), len(stages))
-        # Runs of real stages that all rows share are applied to the identity and not to the rows.
-        collapse = n <= _MAX_COLLAPSED_QUBITS and len(x) > 2**n
-        segments = [
-            (shared, list(run))
-            for shared, run in groupby(
-                stages[encoding:], lambda s: collapse and s.source != "x" and s.kind != "diagonal"
-            )
-        ]
-        working = len(x) * (4 + 2 * encoding * x.requires_grad) + len(set(stages)) * n // 2
-        check_states(n, working)
-        kept = len(x) * sum(1 if shared else 2 * len(run) for shared, run in segments)
-        self._check_room_for_gradients = partial(check_states, n, working + kept)
+        self.circuit, self.x = circuit, as_matrix(features, circuit)
+        check_states(circuit.n_qubits, 4)
+        self._tiled: dict[Labels, Any] = {}
+        self._row_angles: Tensor | None = None
+        self._is_first_call = True
 
-        if encoding and stages[0][:2] == ("local", "x"):
-            states, start = Rotations(stages[:1], n, x).on_zero_state(x), 1
+    def __call__(self, weights: ArrayLike | Tensor = ()) -> Tensor:
+        """Return the real and the imaginary part of the states, as `(2, rows, 2^n)`."""
+        return torch.view_as_real(self.states(weights)).movedim(-1, 0)
+
+    def states(self, weights: ArrayLike | Tensor = ()) -> Tensor:
+        """Return the `(rows, 2^n)` complex amplitudes."""
+        circuit, weights = self.circuit, as_weights(weights, self.circuit, self.x)
+        check_states(circuit.n_qubits, 2 * len(self.x) + 4)
+        states = torch.view_as_complex(self._run(weights, None))
+        if circuit.global_phase == 0:
+            return states
+        table = AngleTable([circuit.global_phase], circuit.n_features, circuit.n_weights)
+        return states * torch.exp(1j * table(self.x, weights))
+
+    def expectations(self, weights: ArrayLike | Tensor, labels: Sequence[str]) -> Tensor:
+        """Return the `(rows, labels)` expectations of Pauli strings, in bounded memory."""
+        return self._run(as_weights(weights, self.circuit, self.x), tuple(labels))
+
+    def plain(self, weights: Tensor, labels: Labels) -> Tensor:
+        """Return the same by torch alone."""
+        keeps = torch.is_grad_enabled() and (weights.requires_grad or self.x.requires_grad)
+        check_states(self.circuit.n_qubits, len(self.x) * (4 + keeps * len(self.circuit.gates)))
+        states = plain_states(self.circuit, self.x, weights)
+        if labels is None:
+            return torch.view_as_real(states.contiguous())
+        return plain_expectations(states, labels)
+
+    def _run(self, weights: Tensor, labels: Labels) -> Tensor:
+        x, circuit = self.x, self.circuit
+        is_trained = torch.is_grad_enabled() and (weights.requires_grad or x.requires_grad)
+        work = max(len(x), 16) * len(circuit.gates) << circuit.n_qubits
+        is_small = self._is_first_call and not is_trained and work <= _MAX_PLAIN_WORK
+        self._is_first_call = False
+        if is_small or not x.is_cpu or not len(x):
+            return self.plain(weights, labels)
+        if labels not in self._tiled:
+            from qmolprop.quantum.statevector.tiles import TiledSimulation
+
+            self._tiled[labels] = TiledSimulation(circuit, x, labels)
+        return _Adjoint.apply(x, weights, self, labels)
+
+
+class _Adjoint(torch.autograd.Function):
+    """The kernel as a function of features and weights. Torch differentiates the angles alone."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weights: Tensor, simulation: Any, labels: Labels) -> Tensor:
+        tiled = simulation._tiled[labels]
+        ctx.save_for_backward(x, weights)
+        ctx.simulation, ctx.labels = simulation, labels
+        ctx.inputs = [part.detach().requires_grad_(part.requires_grad) for part in (x, weights)]
+        with torch.enable_grad():
+            ctx.angles = (
+                tiled.ansatz.shared.table(None, ctx.inputs[1]),
+                tiled.ansatz.per_row.table(*ctx.inputs),
+            )
+        ctx.waves = tiled.waves(*(angles.detach().numpy() for angles in ctx.angles))
+        return torch.from_numpy(tiled.forward(ctx.waves))
+
+    @staticmethod
+    def backward(ctx: Any, slopes: Tensor) -> tuple:
+        is_second_order = torch.is_grad_enabled()
+        inputs = ctx.saved_tensors if is_second_order else ctx.inputs
+        if is_second_order:
+            pairs = [(ctx.simulation.plain(inputs[1], ctx.labels), slopes)]
         else:
-            states, start = torch.eye(1, 2**n).to(x).expand(1, len(x), -1), 0
-        alike = defaultdict(list)
-        for stage in dict.fromkeys(stages[start:]):
-            alike[stage.kind, stage.source].append(stage)
-        fixed: dict[Stage, Operator] = {}
-        self._trainable = []
-        for (kind, source), group in alike.items():
-            if source is None:
-                fixed |= {stage: constant_operator(stage, n, x) for stage in group}
-            elif source == "x":
-                fixed |= zip(group, BUILDERS[kind](group, n, x)(x), strict=True)
-            else:
-                self._trainable.append((group, BUILDERS[kind](group, n, x)))
-        for stage in stages[start:encoding]:
-            states = fixed[stage](states)
-
-        self.encoded = states.contiguous()
-        self._identity = torch.eye(2**n if collapse else 0).to(x)
-        # Stages are numbered once, because hashing their gates on every call would be slow.
-        order = [*fixed, *(stage for group, _ in self._trainable for stage in group)]
-        number = {stage: position for position, stage in enumerate(order)}
-        self._fixed = list(fixed.values())
-        self._plan = [(shared, [number[s] for s in run]) for shared, run in segments]
-
-    def __call__(self, weights: Tensor) -> Tensor:
-        if weights.shape != (self.n_weights,):
-            raise InputError(
-                f"The circuit has {self.n_weights} weights, not {list(weights.shape)}."
+            tiled = ctx.simulation._tiled[ctx.labels]
+            found = tiled.backward(ctx.waves, slopes.numpy(), ctx.angles[1].requires_grad)
+            pairs = [(a, torch.from_numpy(g).to(a)) for a, g in zip(ctx.angles, found, strict=True)]
+        outputs, of_outputs = zip(*(pair for pair in pairs if pair[0].requires_grad), strict=True)
+        gradients = iter(
+            torch.autograd.grad(
+                outputs,
+                [part for part in inputs if part.requires_grad],
+                of_outputs,
+                retain_graph=True,
+                create_graph=is_second_order,
+                materialize_grads=True,
             )
-        if weights.requires_grad:
-            self._check_room_for_gradients()
-        operators = self._fixed + [op for _, build in self._trainable for op in build(weights)]
-        states = self.encoded
-        for shared, positions in self._plan:
-            result = self._identity if shared else states
-            for position in positions:
-                result = operators[position](result)
-            states = states @ result if shared else result
-        return states
+        )
+        return *(next(gradients) if part.requires_grad else None for part in inputs), None, None
 
 
 def statevector(
     circuit: Circuit, features: ArrayLike | Tensor, weights: ArrayLike | Tensor = ()
 ) -> Tensor:
-    """Return the `(rows, 2^n)` complex amplitudes."""
-    simulation = Simulation(circuit, features)
-    states = simulation(torch.as_tensor(weights, dtype=simulation.encoded.dtype))
-    return torch.complex(states[0], states[1] if len(states) == 2 else torch.zeros_like(states[0]))
+    """Return the `(rows, 2^n)` complex amplitudes. No device takes part: hardware gives none."""
+    return Simulation(circuit, features).states(weights)
 
 
-def as_matrix(features: ArrayLike | Tensor) -> Tensor:
-    """Return a finite 2D tensor: a floating-point tensor as it is, anything else as doubles."""
-    if not (isinstance(features, Tensor) and features.is_floating_point()):
+def as_matrix(features: ArrayLike | Tensor, circuit: Circuit | None = None) -> Tensor:
+    """Return a finite 2D tensor: in single or double precision as it is, else as doubles."""
+    if not isinstance(features, Tensor):
         features = torch.tensor(np.array(features, dtype=np.float64))
+    elif features.dtype not in (torch.float32, torch.float64):
+        features = features.double()
     if features.ndim != 2 or not features.isfinite().all():
         raise InputError("Features must be a finite matrix of shape (rows, features).")
+    if circuit and features.shape[1] != circuit.n_features:
+        raise InputError(
+            f"The circuit reads {circuit.n_features} features, not {features.shape[1]}."
+        )
     return features
+
+
+def as_weights(weights: ArrayLike | Tensor, circuit: Circuit, like: Tensor) -> Tensor:
+    """Return the circuit's weights as a tensor like the features."""
+    if not isinstance(weights, Tensor):
+        weights = torch.tensor(np.array(weights, dtype=np.float64))
+    if weights.shape != (circuit.n_weights,):
+        raise InputError(f"The circuit has {circuit.n_weights} weights, not {list(weights.shape)}.")
+    return weights.to(like)

@@ -1,0 +1,58 @@
+"""Which exact simulator is cheapest for a circuit."""
+
+import torch
+from torch import Tensor
+
+from qmolprop.errors import InputError
+from qmolprop.quantum import density, memory
+from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.density import DensitySimulation, noisy_overlaps
+from qmolprop.quantum.ladder.sweep import Sweep, window
+from qmolprop.quantum.noise import IDEAL, NoiseModel
+from qmolprop.quantum.statevector.simulation import Simulation
+
+_MAX_NARROW_QUBITS, _MAX_NARROW_NOISY_QUBITS = 12, 6  # a sweep's many small calls cost more
+_KERNEL_SPEED = 64  # the compiled kernel's, for each number of the state, over the sweep's
+
+
+def exact_simulation(
+    circuit: Circuit, x: Tensor, noise: NoiseModel
+) -> Simulation | DensitySimulation | Sweep:
+    """Return the circuit bound to its rows. Each kind has `expectations(weights, labels)`."""
+    n = circuit.n_qubits
+    if noise == IDEAL:
+        if n <= _MAX_NARROW_QUBITS:
+            return Simulation(circuit, x)
+        is_shallow = _KERNEL_SPEED * 4 ** window(circuit) < 2 ** min(n, memory.MAX_QUBITS + 4)
+        return Sweep(circuit, x, noise) if is_shallow else Simulation(circuit, x)
+    if n > _MAX_NARROW_NOISY_QUBITS and window(circuit) < min(n - 2, density.MAX_QUBITS + 1):
+        return Sweep(circuit, x, noise)
+    return DensitySimulation(circuit, x, noise)
+
+
+def exact_overlaps(
+    circuit: Circuit, A: Tensor, B: Tensor | None, weights: Tensor, noise: NoiseModel
+) -> Tensor:
+    """Return the fidelity kernel between the rows of A and those of B, or of A again."""
+    if noise != IDEAL:
+        kernel = noisy_overlaps(circuit, A, A if B is None else B, weights, noise)
+        return kernel if B is not None else mirrored(kernel)
+    left = Simulation(circuit, A).states(weights)
+    right = left if B is None else Simulation(circuit, B).states(weights)
+    columns = torch.view_as_real(right).flatten(1).T
+    real, imaginary = (torch.view_as_real(z).flatten(1) @ columns for z in (left, 1j * left))
+    if real.requires_grad:
+        return real.square() + imaginary.square()
+    return real.square_().addcmul_(imaginary, imaginary)
+
+
+def mirrored(kernel: Tensor) -> Tensor:
+    """Return the matrix as it is measured: each pair once, and no row against itself."""
+    upper = kernel.triu(1)
+    return upper + upper.T + torch.eye(len(kernel)).to(kernel)
+
+
+def refuse_tracing(x: Tensor) -> None:
+    """Raise `InputError` for the empty tensors of `torch.export`, which would spoil our caches."""
+    if type(x) is not Tensor and torch.compiler.is_compiling():
+        raise InputError("torch.export cannot trace a circuit. Use qmolprop.export for it.")

@@ -1,0 +1,307 @@
+"""The compiled loops. States are `(tiles, 2^n, lanes)`, and one vector holds a tile's rows.
+
+In a complex state a row takes two neighbouring lanes; `width` is that number. The gradient is the
+adjoint method: each step is undone on the state and on its cotangent, so no state is stored.
+Every function works on the items `start` to `stop`, where an item is one block of one tile.
+"""
+
+from typing import Any
+
+from numba import njit
+from numpy.typing import NDArray
+
+from qmolprop.quantum.statevector.vectors import count_bits, load, store, swap, zeros
+
+_compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
+Matrix = tuple[complex, complex, complex, complex]  # by rows
+
+
+@_compiled
+def forward(
+    start: int,
+    stop: int,
+    source: NDArray,
+    states: NDArray,
+    steps: NDArray,
+    offsets: NDArray,
+    bases: NDArray,
+    parts: NDArray,
+    columns: NDArray,
+    shared: NDArray,
+    per_row: NDArray,
+    first_row: int,
+    width: int,
+    block: NDArray,
+    matrices: NDArray,
+) -> None:
+    """Run one pass from `source` into `states`. An empty source is |0...0>."""
+    _fill_matrices(matrices, steps, False, parts, columns, shared, 0, width)
+    for item in range(start, stop):
+        tile, base = item // len(bases), bases[item % len(bases)]
+        if item == start or base == 0:
+            row = first_row + tile * states.shape[2] // width
+            _fill_matrices(matrices, steps, True, parts, columns, per_row, row, width)
+        origin = tile * states.shape[1] + base
+        for j in range(len(offsets)):
+            store(block, j, load(source, origin + offsets[j]) if len(source) else zeros(block))
+        for lane in range(0, block.shape[1] if base == 0 and not len(source) else 0, width):
+            block[0, lane] = 1
+        _apply(block, len(offsets), steps, base, matrices)
+        for j in range(len(offsets)):
+            store(states, origin + offsets[j], load(block, j))
+
+
+@_compiled
+def backward(
+    start: int,
+    stop: int,
+    cotangents: NDArray,
+    states: NDArray,
+    steps: NDArray,
+    offsets: NDArray,
+    bases: NDArray,
+    parts: NDArray,
+    columns: NDArray,
+    shared: NDArray,
+    per_row: NDArray,
+    first_row: int,
+    width: int,
+    block: NDArray,
+    matrices: NDArray,
+    overlaps: NDArray,
+    of_shared: NDArray,
+    of_rows: NDArray,
+) -> None:
+    """Undo one pass, and add to the gradients of the angles. An empty `of_rows` is not wanted."""
+    _fill_matrices(matrices, steps, False, parts, columns, shared, 0, width)
+    for item in range(start, stop):
+        tile, base = item // len(bases), bases[item % len(bases)]
+        row = first_row + tile * states.shape[2] // width
+        if item == start or base == 0:
+            _fill_matrices(matrices, steps, True, parts, columns, per_row, row, width)
+        origin = tile * states.shape[1] + base
+        for j in range(len(offsets)):
+            store(block, 2 * j, load(states, origin + offsets[j]))
+            store(block, 2 * j + 1, load(cotangents, origin + offsets[j]))
+        _undo(block, len(offsets), steps, base, matrices, overlaps)
+        for j in range(len(offsets)):
+            store(states, origin + offsets[j], load(block, 2 * j))
+            store(cotangents, origin + offsets[j], load(block, 2 * j + 1))
+        if of_rows.size and (item == stop - 1 or base == bases[-1]):
+            _add_gradients(of_rows, overlaps, steps, True, parts, columns, per_row, row, width)
+    _add_gradients(of_shared, overlaps, steps, False, parts, columns, shared, 0, width)
+
+
+@_compiled
+def measure(
+    start: int, stop: int, states: NDArray, size: int, paulis: NDArray, signs: NDArray, out: NDArray
+) -> None:
+    """Add each lane's share of <psi|P|psi> to `(tiles, labels, lanes)`. A block is `size` long."""
+    for item in range(start, stop):
+        tile = item * size // states.shape[1]
+        for label in range(len(paulis)):
+            pauli = paulis[label, 0], paulis[label, 1], paulis[label, 2]
+            even, odd = zeros(states), zeros(states)  # two sums hide the wait for each addition
+            for b in range(item * size, (item + 1) * size, 2):
+                even = even + load(states, b) * _pauli_times(states, b, pauli, signs)
+                odd = odd + load(states, b + 1) * _pauli_times(states, b + 1, pauli, signs)
+            place = tile * len(paulis) + label
+            store(out, place, load(out, place) + (even + odd))
+
+
+@_compiled
+def seed_cotangents(
+    start: int,
+    stop: int,
+    states: NDArray,
+    size: int,
+    paulis: NDArray,
+    signs: NDArray,
+    slopes: NDArray,
+    out: NDArray,
+) -> None:
+    """Set `out` to the sum over labels of `slopes` times P|psi>."""
+    for item in range(start, stop):
+        tile = item * size // states.shape[1]
+        for label in range(len(paulis)):
+            pauli = paulis[label, 0], paulis[label, 1], paulis[label, 2]
+            slope = load(slopes, tile * len(paulis) + label)
+            for b in range(item * size, (item + 1) * size):
+                term = slope * _pauli_times(states, b, pauli, signs)
+                store(out, b, load(out, b) + term if label else term)
+
+
+@njit(inline="always")
+def _pauli_times(states: NDArray, b: int, pauli: tuple[int, int, int], signs: NDArray) -> Any:
+    """Return amplitude b of P|psi>. `signs` multiply by 1, by -1, and after a swap by i, -i."""
+    flips, sign_mask, y_count = pauli
+    other = load(states, b ^ flips)
+    is_negative = (count_bits((b ^ flips) & sign_mask) + (y_count >> 1)) & 1
+    if y_count & 1:
+        return swap(other) * load(signs, 2 + is_negative)
+    return other * load(signs, is_negative)
+
+
+@_compiled
+def _apply(block: NDArray, size: int, steps: NDArray, base: int, matrices: NDArray) -> None:
+    for number in range(len(steps)):
+        step, at = steps[number], 8 * number
+        if base & step.outer_mask != step.outer_value:
+            continue
+        low, high = step.inner_value, step.inner_value + step.target
+        free = size - 1 - step.target - step.inner_mask
+        a, b = load(matrices, at), load(matrices, at + 1)
+        c, d = load(matrices, at + 2), load(matrices, at + 3)
+        j = 0
+        if step.is_real:
+            for _ in range(1 << count_bits(free)):
+                u, v = load(block, j + low), load(block, j + high)
+                store(block, j + low, a * u + b * v)
+                store(block, j + high, c * u + d * v)
+                j = (j - free) & free  # the next number with no other bits
+            continue
+        ai, bi = load(matrices, at + 4), load(matrices, at + 5)
+        ci, di = load(matrices, at + 6), load(matrices, at + 7)
+        for _ in range(1 << count_bits(free)):
+            u, v = load(block, j + low), load(block, j + high)
+            us, vs = swap(u), swap(v)
+            store(block, j + low, a * u + b * v + ai * us + bi * vs)
+            store(block, j + high, c * u + d * v + ci * us + di * vs)
+            j = (j - free) & free
+
+
+@_compiled
+def _undo(
+    block: NDArray, size: int, steps: NDArray, base: int, matrices: NDArray, overlaps: NDArray
+) -> None:
+    """In `block` each amplitude (u, v) is followed by its cotangent (p, q).
+
+    A gradient needs only the anti-Hermitian part of the sum of (p, q) (u, v)^H, which four vectors
+    of `overlaps` give: the real and imaginary sums off the diagonal, and the two on it.
+    """
+    for number in range(len(steps) - 1, -1, -1):
+        step, at = steps[number], 8 * number
+        if base & step.outer_mask != step.outer_value:
+            continue
+        low, high = 2 * step.inner_value, 2 * (step.inner_value + step.target)
+        free = 2 * (size - 1 - step.target - step.inner_mask)
+        a, b = load(matrices, at), load(matrices, at + 1)
+        c, d = load(matrices, at + 2), load(matrices, at + 3)
+        upper, lower, j = zeros(block), zeros(block), 0
+        if step.is_real:
+            for _ in range(1 << count_bits(free)):
+                u, v = load(block, j + low), load(block, j + high)
+                p, q = load(block, j + low + 1), load(block, j + high + 1)
+                upper, lower = upper + p * v, lower + q * u
+                store(block, j + low, a * u + c * v)
+                store(block, j + low + 1, a * p + c * q)
+                store(block, j + high, b * u + d * v)
+                store(block, j + high + 1, b * p + d * q)
+                j = (j - free) & free
+        else:
+            ai, bi = load(matrices, at + 4), load(matrices, at + 5)
+            ci, di = load(matrices, at + 6), load(matrices, at + 7)
+            across, first, second = zeros(block), zeros(block), zeros(block)
+            for _ in range(1 << count_bits(free)):
+                u, v = load(block, j + low), load(block, j + high)
+                p, q = load(block, j + low + 1), load(block, j + high + 1)
+                us, vs, ps, qs = swap(u), swap(v), swap(p), swap(q)
+                upper, lower = upper + p * v, lower + q * u
+                across, first, second = across + p * vs + q * us, first + p * us, second + q * vs
+                store(block, j + low, a * u + c * v - ai * us - ci * vs)
+                store(block, j + low + 1, a * p + c * q - ai * ps - ci * qs)
+                store(block, j + high, b * u + d * v - bi * us - di * vs)
+                store(block, j + high + 1, b * p + d * q - bi * ps - di * qs)
+                j = (j - free) & free
+            store(overlaps, 4 * number + 1, load(overlaps, 4 * number + 1) + across)
+            store(overlaps, 4 * number + 2, load(overlaps, 4 * number + 2) + first)
+            store(overlaps, 4 * number + 3, load(overlaps, 4 * number + 3) + second)
+        store(overlaps, 4 * number, load(overlaps, 4 * number) + (upper - lower))
+
+
+@_compiled
+def _fill_matrices(
+    matrices: NDArray,
+    steps: NDArray,
+    per_row: bool,
+    parts: NDArray,
+    columns: NDArray,
+    waves: NDArray,
+    first_row: int,
+    width: int,
+) -> None:
+    """Write each step's four real parts, then the four that multiply swapped amplitudes."""
+    lanes = matrices.shape[2]
+    span = width if per_row else lanes  # of the lanes that share a matrix
+    for number in range(len(steps)):
+        step = steps[number]
+        for group in range(lanes // span if step.is_per_row == per_row else 0):
+            row = min(first_row + group, waves.shape[1] - 1)
+            matrix = _factor(parts, columns, step.first_factor, waves, row)
+            for factor in range(step.first_factor + 1, step.end_factor):
+                matrix = _product(_factor(parts, columns, factor, waves, row), matrix)
+            for entry in range(4):
+                value = matrix[entry]
+                for lane in range(group * span, (group + 1) * span):
+                    matrices[number, entry, lane] = value.real
+                    matrices[number, 4 + entry, lane] = value.imag if lane & 1 else -value.imag
+
+
+@_compiled
+def _add_gradients(
+    gradients: NDArray,
+    overlaps: NDArray,
+    steps: NDArray,
+    per_row: bool,
+    parts: NDArray,
+    columns: NDArray,
+    waves: NDArray,
+    first_row: int,
+    width: int,
+) -> None:
+    """Carry each step's overlaps back through its factors to their angles, and clear them."""
+    lanes = overlaps.shape[2]
+    span = width if per_row else lanes
+    for number in range(len(steps)):
+        step = steps[number]
+        if step.is_per_row != per_row or not step.has_angle:
+            continue
+        for group in range(lanes // span):
+            row = min(first_row + group, waves.shape[1] - 1)
+            real = across = first = second = 0.0
+            for lane in range(group * span, (group + 1) * span):
+                sign = 1.0 if lane & 1 else -1.0
+                real += overlaps[number, 0, lane]
+                across += sign * overlaps[number, 1, lane]
+                first += sign * overlaps[number, 2, lane]
+                second += sign * overlaps[number, 3, lane]
+            overlap = 1j * first, complex(real, across), 0j, 1j * second
+            for factor in range(step.end_factor - 1, step.first_factor - 1, -1):
+                for entry in range(4 if columns[factor] >= 0 else 0):
+                    slope = overlap[entry].conjugate() * parts[factor, 8 + entry]
+                    gradients[row, columns[factor]] += slope.real
+                if factor > step.first_factor:
+                    a, b, c, d = matrix = _factor(parts, columns, factor, waves, row)
+                    adjoint = a.conjugate(), c.conjugate(), b.conjugate(), d.conjugate()
+                    overlap = _product(adjoint, _product(overlap, matrix))
+        for place in range(4 * number, 4 * number + 4):
+            store(overlaps, place, zeros(overlaps))
+
+
+@_compiled
+def _factor(parts: NDArray, columns: NDArray, factor: int, waves: NDArray, row: int) -> Matrix:
+    column = columns[factor]
+    cos = waves[0, row, column] if column >= 0 else 0.0
+    sin = waves[1, row, column] if column >= 0 else 0.0
+    return (
+        parts[factor, 0] + cos * parts[factor, 4] + sin * parts[factor, 8],
+        parts[factor, 1] + cos * parts[factor, 5] + sin * parts[factor, 9],
+        parts[factor, 2] + cos * parts[factor, 6] + sin * parts[factor, 10],
+        parts[factor, 3] + cos * parts[factor, 7] + sin * parts[factor, 11],
+    )
+
+
+@_compiled
+def _product(left: Matrix, right: Matrix) -> Matrix:
+    (a, b, c, d), (e, f, g, h) = left, right
+    return a * e + b * g, a * f + b * h, c * e + d * g, c * f + d * h

@@ -1,0 +1,40 @@
+"""The state vector by torch, one gate at a time.
+
+It serves GPUs, second derivatives, and calls too small to be worth loading the compiled kernel.
+It shares no arithmetic with that kernel, so each checks the other.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from qmolprop.quantum.angle_table import gate_angles
+from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.gates import GATES
+from qmolprop.quantum.observables import pauli_masks
+from qmolprop.quantum.operators import act, gate_operators
+
+
+def plain_states(circuit: Circuit, x: Tensor, weights: Tensor) -> Tensor:
+    """Return the `(rows, 2^n)` complex amplitudes, less the circuit's global phase."""
+    n, table = circuit.n_qubits, gate_angles(circuit)
+    angles = table.shared(None, weights), table.per_row(x, weights)
+    operators = gate_operators(circuit, *angles, lambda name: GATES[name].parts)
+    states = torch.eye(1, 2**n, dtype=x.dtype.to_complex(), device=x.device).view(1, *[2] * n)
+    for gate, matrix in zip(circuit.gates, operators, strict=True):
+        states = act(matrix, states, [n - qubit for qubit in gate.qubits])
+    return states.reshape(len(states), 2**n).expand(len(x), -1)
+
+
+def plain_expectations(states: Tensor, labels: Sequence[str]) -> Tensor:
+    """Return the `(rows, labels)` expectations of Pauli strings."""
+    basis, values = torch.arange(states.shape[1], device=states.device), []
+    for flips, signs, y_count in map(pauli_masks, labels):
+        # P|b> = i^(Y count) * sign(b) * |b ^ flips>
+        bits = (basis >> qubit for qubit in range(signs.bit_length()) if signs >> qubit & 1)
+        parity = sum(bits, start=0 * basis) & 1
+        flipped = states[:, basis ^ flips] if flips else states
+        overlap = (flipped.conj() * states) @ (1 - 2 * parity).to(states.dtype)
+        values.append((1j**y_count * overlap).real)
+    return torch.stack(values, dim=1)

@@ -1,0 +1,203 @@
+"""From a circuit to the steps that the kernel takes.
+
+A step is a 2 by 2 matrix on one qubit, for one setting of its controls. Neighbouring gates with
+one target fuse into the same steps, so a CNOT beside a rotation costs nothing. Steps are then
+grouped into passes, each of which targets so few qubits that their amplitudes stay in cache.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qmolprop.quantum.angle_table import AngleTable
+from qmolprop.quantum.angles import Angle, sources_of
+from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.gates import GATES, Gate, expand
+
+BLOCK_QUBITS = 12  # 256 kB of states and as much of cotangents: a second-level cache
+STEP = np.dtype(
+    [
+        *((name, np.int64) for name in ("target", "inner_mask", "inner_value")),  # bits in a block
+        *((name, np.int64) for name in ("outer_mask", "outer_value")),  # controls outside it
+        *((name, np.int64) for name in ("first_factor", "end_factor")),
+        *((name, np.bool_) for name in ("is_real", "is_per_row", "has_angle")),
+    ],
+    align=True,
+)
+
+
+class Pass(NamedTuple):
+    """Amplitude j of block b is number `bases[b] + offsets[j]` of the state."""
+
+    steps: NDArray
+    offsets: NDArray[np.int64]
+    bases: NDArray[np.int64]
+
+
+class Angles(NamedTuple):
+    """A table of angles, and the frequency of the gate that takes each."""
+
+    table: AngleTable
+    frequencies: NDArray[np.float64]
+
+
+class Plan(NamedTuple):
+    """A step's matrix is the product of its factors, each `parts @ (1, cos, sin)` of one angle."""
+
+    passes: list[Pass]
+    parts: NDArray[np.complex128]  # (factors, 3 * 2 * 2)
+    columns: NDArray[np.int64]  # (factors,): the angle's place in its table, or -1
+    shared: Angles
+    per_row: Angles
+    is_real: bool
+
+
+@dataclass
+class _Fused:
+    """Gates on one target. Each comes with the column of its angle."""
+
+    target: int
+    controls: tuple[int, ...] = ()
+    gates: list[tuple[Gate, int]] = field(default_factory=list)
+    is_per_row: bool | None = None  # None while it has no formula
+
+
+@lru_cache(maxsize=64)
+def plan(circuit: Circuit) -> Plan:
+    """Return the kernel's program."""
+    gates = list(expand(circuit.gates, _has_one_target))
+    tables: dict[bool, dict[tuple, int]] = {False: {}, True: {}}
+    columns = []
+    for gate in gates:
+        table, key = tables["x" in sources_of(gate.angle)], (gate.angle, GATES[gate.name].frequency)
+        columns.append(table.setdefault(key, len(table)) if isinstance(gate.angle, Angle) else -1)
+    factors: list[tuple[NDArray, int]] = []
+    passes = [
+        _pass(qubits, group, circuit.n_qubits, factors)
+        for qubits, group in _group(_fuse(gates, columns), circuit.n_qubits)
+    ]
+    parts = np.array([parts for parts, _ in factors], dtype=complex).reshape(-1, 12)
+    shared, per_row = (
+        Angles(
+            AngleTable([angle for angle, _ in table], n_features, circuit.n_weights),
+            np.array([frequency for _, frequency in table]),
+        )
+        for table, n_features in ((tables[False], 0), (tables[True], circuit.n_features))
+    )
+    factor_columns = np.array([column for _, column in factors], dtype=np.int64)
+    return Plan(passes, parts, factor_columns, shared, per_row, not parts.imag.any())
+
+
+@cache
+def _has_one_target(name: str) -> bool:
+    """Say whether the gate leaves all its qubits but the last in their basis states."""
+    parts = GATES[name].parts
+    return not (parts * np.kron(1 - np.eye(parts.shape[1] // 2), np.ones((2, 2)))).any()
+
+
+def _fuse(gates: Sequence[Gate], columns: Sequence[int]) -> list[_Fused]:
+    done: dict[int, _Fused] = {}  # by the time at which each acts
+    last_targeted: dict[int, int] = {}
+    last_used: dict[int, int] = {}
+    for now, (gate, column) in enumerate(zip(gates, columns, strict=True)):
+        controls, target = gate.qubits[:-1], gate.qubits[-1]
+        is_per_row = "x" in sources_of(gate.angle) if column >= 0 else None
+        then = last_targeted.get(target, -1)
+        earlier = done.get(then) if last_used.get(target) == then else None
+        # One that differs by row would make the whole product differ by row, which costs more.
+        if (
+            earlier
+            and {earlier.is_per_row, is_per_row} != {True, False}
+            and (not earlier.controls or controls in ((), earlier.controls))
+            and all(last_targeted.get(qubit, -1) < then for qubit in earlier.controls)
+        ):
+            fused = done.pop(then)
+        else:
+            fused = _Fused(target)
+        fused.gates.append((gate, column))
+        fused.controls = fused.controls or controls
+        fused.is_per_row = fused.is_per_row if is_per_row is None else is_per_row
+        done[now], last_targeted[target] = fused, now
+        last_used |= dict.fromkeys((target, *fused.controls), now)
+    return list(done.values())
+
+
+def _group(waiting: list[_Fused], n_qubits: int) -> Iterable[tuple[list[int], list[_Fused]]]:
+    """Yield each pass's qubits and gates. A gate may overtake those that it commutes with."""
+    size = min(n_qubits, BLOCK_QUBITS)
+    while True:
+        qubits, taken, left = set[int](), [], []
+        late_targets, late_qubits = set[int](), set[int]()
+        for fused in waiting:
+            is_ready = fused.target not in late_qubits and late_targets.isdisjoint(fused.controls)
+            if is_ready and (fused.target in qubits or len(qubits) < size):
+                qubits.add(fused.target)
+                taken.append(fused)
+            else:
+                late_targets.add(fused.target)
+                late_qubits.update((fused.target, *fused.controls))
+                left.append(fused)
+        spare = [qubit for qubit in range(n_qubits) if qubit not in qubits]
+        yield sorted([*qubits, *spare[: size - len(qubits)]]), taken
+        if not (waiting := left):
+            return
+
+
+def _pass(qubits: list[int], group: list[_Fused], n_qubits: int, factors: list) -> Pass:
+    """Return the pass, and add its steps' factors to the list."""
+    inner = {qubit: 1 << place for place, qubit in enumerate(qubits)}
+    outer = {qubit: 1 << qubit for qubit in range(n_qubits) if qubit not in inner}
+    steps = []
+    for fused in group:
+        for setting in product((0, 1), repeat=len(fused.controls)):
+            own = [
+                (factor, column)
+                for gate, column in fused.gates
+                if (factor := _factor(gate.name, setting, None if column >= 0 else gate.angle))
+            ]
+            if own:
+                ones = [qubit for qubit, bit in zip(fused.controls, setting, strict=True) if bit]
+                masks = [
+                    sum(bits.get(qubit, 0) for qubit in chosen)
+                    for bits in (inner, outer)
+                    for chosen in (fused.controls, ones)
+                ]
+                places = len(factors), len(factors) + len(own)
+                is_real = all(factor.is_real for factor, _ in own)
+                kinds = is_real, bool(fused.is_per_row), any(column >= 0 for _, column in own)
+                steps.append((inner[fused.target], *masks, *places, *kinds))
+                factors += [(factor.parts, column) for factor, column in own]
+    return Pass(np.array(steps, dtype=STEP), _basis_numbers(inner), _basis_numbers(outer))
+
+
+class _Factor(NamedTuple):
+    parts: NDArray
+    is_real: bool
+
+
+@lru_cache(maxsize=4096)
+def _factor(name: str, setting: tuple[int, ...], constant: float | None) -> _Factor | None:
+    """Return what a gate does to its target when the controls have this setting, if anything."""
+    kind = GATES[name]
+    row = 2 * int("".join(map(str, (0, *setting))), 2) if kind.n_qubits > 1 else 0
+    parts = kind.parts[:, row : row + 2, row : row + 2]
+    if constant is not None:
+        turn = kind.frequency * constant
+        matrix = np.tensordot([1, np.cos(turn), np.sin(turn)], parts, 1)
+        parts = np.array([matrix, 0 * matrix, 0 * matrix])
+    if (parts[0] == np.eye(2)).all() and not parts[1:].any():
+        return None
+    return _Factor(parts, not parts.imag.any())
+
+
+def _basis_numbers(qubits: Iterable[int]) -> NDArray[np.int64]:
+    """Return the numbers of all basis states that have ones on these qubits alone."""
+    numbers = np.zeros(1, dtype=np.int64)
+    for qubit in qubits:
+        numbers = np.concatenate([numbers, numbers + (1 << qubit)])
+    return numbers

@@ -1,0 +1,97 @@
+"""A 64-byte vector of floats for Numba, so that the kernel's speed does not rest on its guesses.
+
+LLVM maps one to a register of AVX-512, or to several of any other processor.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+BYTES = 64
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype, self.count = dtype, 8 * BYTES // dtype.bitwidth
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+    data = context.make_array(array)(context, builder, values[0]).data
+    vectors = builder.bitcast(data, context.get_value_type(Vector(array.dtype)).as_pointer())
+    return builder.gep(vectors, [values[1]])
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Return vector number `index` of a contiguous array. Bounds are not checked."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, values), align=4)
+
+    return Vector(array.dtype)(array, types.intp), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write vector number `index` of a contiguous array."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, array, values), align=4)
+
+    return types.none(array, types.intp, Vector(array.dtype)), generate
+
+
+@intrinsic
+def zeros(_: Any, array: Any) -> Any:
+    """Return the zero vector of an array's type."""
+    vector = Vector(array.dtype)
+    return vector(array), lambda context, *_: context.get_value_type(vector)(None)
+
+
+@intrinsic
+def swap(_: Any, vector: Any) -> Any:
+    """Exchange neighbouring lanes: the real and imaginary parts of each complex number."""
+    order = ir.VectorType(ir.IntType(32), vector.count)([lane ^ 1 for lane in range(vector.count)])
+    return vector(vector), lambda _, builder, __, values: builder.shuffle_vector(
+        values[0], values[0], order
+    )
+
+
+@intrinsic
+def count_bits(_: Any, number: Any) -> Any:
+    """Return the number of ones."""
+    return types.intp(types.intp), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+def _define(function: Callable, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            return getattr(builder, instruction)(*values, flags=("contract",))  # may fuse a*b+c
+
+        return left(left, right), generate
+
+    def implementation(left: Any, right: Any) -> Any:
+        def run(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return run if isinstance(left, Vector) and left == right else None
+
+    overload(function)(implementation)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

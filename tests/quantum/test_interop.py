@@ -1,0 +1,129 @@
+import runpy
+
+import numpy as np
+import pennylane as qml
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from qiskit import QuantumCircuit, qasm2, qasm3
+from qiskit.circuit import Gate, Parameter, ParameterVector, library
+from qiskit.circuit.random import random_circuit as random_qiskit_circuit
+from qiskit.quantum_info import SparsePauliOp, Statevector, random_clifford, random_unitary
+
+from qmolprop import InputError
+from qmolprop.quantum import (
+    angle_encoding,
+    expectation,
+    from_pennylane,
+    from_qasm,
+    from_qiskit,
+    statevector,
+    to_qasm3,
+    to_qiskit,
+)
+from qmolprop.quantum.interop.exported import ExportedCircuit
+from tests.oracles import random_circuit
+
+
+def assert_same_state(ours, theirs, x=(), w=()):
+    np.testing.assert_allclose(statevector(ours, [x], w)[0], Statevector(theirs).data, atol=1e-9)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 5))
+def test_qiskits_random_circuits(seed, n):
+    theirs = random_qiskit_circuit(n, 4, seed=seed)
+    assert_same_state(from_qiskit(theirs), theirs)
+
+
+def test_features_are_as_listed_and_weights_in_qiskits_order():
+    data, theta, other = ParameterVector("data", 2), ParameterVector("θ", 12), Parameter("S")
+    theirs = library.efficient_su2(3, reps=1).assign_parameters(theta)
+    theirs.cu(data[1] * other, data[0].sin(), 2**other, abs(theta[3]) / 3, 2, 0)
+    theirs.append(library.PauliEvolutionGate(SparsePauliOp("XYZ"), data[0] ** 2), [0, 1, 2])
+    theirs.append(library.RYGate(other).control(2, ctrl_state=1, annotated=True), [1, 2, 0])
+    theirs.unitary(random_unitary(4, seed=0), [2, 1])
+    theirs.append(random_clifford(2, seed=0), [0, 2])
+    x, w = np.array([0.3, 1.2]), np.linspace(-1, 1, 13)
+    bound = theirs.assign_parameters({data: x[::-1], other: w[0], theta: w[1:]})
+    ours = from_qiskit(theirs.measure_all(inplace=False), features=[data[1], "data[0]"])
+    assert Statevector(statevector(ours, [x], w)[0].numpy()).equiv(Statevector(bound))
+    assert from_qiskit(theirs, data) == from_qiskit(theirs, [data]) == from_qiskit(theirs, "data")
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 10**6), st.integers(1, 4))
+def test_export_then_import_gives_the_same_circuit(seed, n):
+    rng = np.random.default_rng(seed)
+    circuit, x, w = random_circuit(rng, n, has_functions=seed % 2), *rng.normal(size=(2, 3))
+    returned = [from_qiskit(to_qiskit(circuit))]
+    returned += [] if seed % 2 else [from_qasm(to_qasm3(circuit))]  # its parser has no functions
+    for back in returned:
+        assert [gate[:2] for gate in back.gates] == [gate[:2] for gate in circuit.gates]
+        np.testing.assert_allclose(
+            statevector(back, [x], w), statevector(circuit, [x], w), atol=1e-9
+        )
+    back = from_pennylane(ExportedCircuit(circuit, w, {}).to_pennylane(), 3)
+    np.testing.assert_allclose(statevector(back, [x]), statevector(circuit, [x], w), atol=1e-9)
+
+
+def test_openqasm_2_and_more_than_ten_inputs(tmp_path):
+    theirs = random_qiskit_circuit(3, 4, max_operands=2, seed=1)
+    (path := tmp_path / "a.qasm").write_text(qasm2.dumps(theirs))
+    assert Statevector(statevector(from_qasm(path), [[]])[0].numpy()).equiv(theirs)
+    x, circuit = np.arange(12) / 7, angle_encoding(12)
+    assert_same_state(circuit, qasm3.loads(to_qasm3(circuit)).assign_parameters(x), x)
+    assert from_qasm(qasm3.dumps(to_qiskit(circuit))) == circuit
+
+
+def test_pennylane_takes_a_batch_as_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    circuit, x, w = random_circuit(rng, 3), rng.random((3, 3)), rng.random(3)
+    exported = ExportedCircuit(circuit, w, {"XIZ": 2.0, "III": 1.0})
+    (tmp_path / "a.py").write_text(exported.pennylane_source())
+    expected = expectation(circuit, exported.observable, x, w)[:, 0]
+    for qnode in (exported.to_pennylane(), runpy.run_path(tmp_path / "a.py")["circuit"]):
+        np.testing.assert_allclose(qnode(x), expected, atol=1e-10)
+        assert qnode(x[1].tolist()) == pytest.approx(expected[1])
+
+
+def test_pennylanes_templates_and_modifiers():
+    @qml.qnode(qml.device("default.qubit", wires=["a", "b", "c"]))
+    def theirs(x, w):
+        qml.AngleEmbedding(np.pi * x, wires=["a", "b"], rotation="Y")
+        qml.BasicEntanglerLayers(w, wires=["a", "b", "c"])
+        qml.adjoint(qml.Rot)(w[0, 0], qml.math.sin(x[0]), 0.3, wires="c")
+        qml.ctrl(qml.IsingXY, "a")(w[1, 2] * x[1], wires=["c", "b"])
+        qml.SingleExcitation(w[0, 1], wires=["a", "c"])
+        return qml.state()
+
+    x, w = np.array([0.2, 0.9]), np.arange(6).reshape(2, 3) / 5
+    found = statevector(from_pennylane(theirs, 2, (2, 3)), [x], w.ravel())[0]
+    np.testing.assert_allclose(found, theirs(x, w).reshape(2, 2, 2).T.ravel(), atol=1e-10)
+
+
+def qiskit_with(*steps):
+    circuit = QuantumCircuit(1, 1)
+    for name, *arguments in steps:
+        getattr(circuit, name)(*arguments)
+    return from_qiskit(circuit)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "name"),
+    [
+        (lambda: qiskit_with(("reset", 0)), "reset"),
+        (lambda: qiskit_with(("measure", 0, 0), ("h", 0)), "measure"),
+        (lambda: qiskit_with(("append", Gate("secret", 1, []), [0])), "secret"),
+        (lambda: qiskit_with(("delay", 10, 0)), "delay"),
+        (lambda: from_qiskit(QuantumCircuit(1), ["phi"]), "phi"),
+        (lambda: from_qasm("OPENQASM 3.0; qubit q; wobble q;"), "wobble"),
+        (lambda: from_qasm("missing.qasm"), "missing.qasm"),
+        (lambda: from_pennylane(lambda x: qml.BitFlip(0.1, 0), 1), "BitFlip"),
+        (lambda: from_pennylane(lambda x: qml.measure(0), 1), "MidMeasure"),
+        (lambda: from_pennylane(lambda x: qml.RY(x[0] if x[0] > 0 else 0, 0), 1), "formulas"),
+        (lambda: from_pennylane(lambda x: qml.AmplitudeEmbedding(x, 0), 2), "amplitude_encoding"),
+    ],
+)
+def test_what_cannot_be_imported_is_refused_by_name(attempt, name):
+    with pytest.raises(InputError, match=name):
+        attempt()
