@@ -37,11 +37,11 @@ def paper(n):
 
 
 def distant(n):
-    """Four layers of RX and RZ on each qubit, and CRY to one a third to a half of the way round."""
+    """Four layers of RX and RZ on each qubit, and CRYs that join them all, about half way round."""
     gates = []
     for layer in range(4):
         gates += [(name, q) for q in range(n) for name in ("rx", "rz")]
-        gates += [("cry", (q, (q + n // 2 - layer % 2 * (n // 6)) % n)) for q in range(n)]
+        gates += [("cry", (q, (q + n // 2 - layer % 2 * (n // 7)) % n)) for q in range(n)]
     ansatz = Circuit(n, [(*gate, quantum.w[index]) for index, gate in enumerate(gates)])
     return quantum.angle_encoding(n), ansatz
 

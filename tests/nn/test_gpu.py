@@ -8,6 +8,8 @@ import qmolprop
 from qmolprop.features.featurizer import Featurizer
 from qmolprop.models import MLP, Hybrid
 from qmolprop.models.catalog import Recipe
+from qmolprop.nn import QuantumLayer
+from qmolprop.quantum import angle_encoding, efficient_su2
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 GRAPH_NETWORKS = ("dmpnn", "egc", "gat", "gcn", "tcn")
@@ -45,3 +47,17 @@ def test_an_interrupted_fit_resumes(interrupt_after, tmp_path):
     found = model.fit(X, X[:, 0], checkpoint_dir=tmp_path).predict(X)
     assert epochs == [1, 2, 3, 4] * 2
     np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("n_qubits", "options"),
+    [(4, {}), (4, {"noise": "ibm_fez"}), (30, {"noise": "ibm_fez"}), (3, {"shots": 10**7})],
+)
+def test_a_layer_gives_the_processors_values_and_gradients(n_qubits, options):
+    circuit = angle_encoding(n_qubits) + efficient_su2(n_qubits, 1)
+    layer, x, found = QuantumLayer(circuit, **options), torch.rand(5, n_qubits), []
+    for device in ("cpu", "cuda"):
+        values = layer.to(device)(x.to(device))
+        gradient = torch.autograd.grad(values.sum(), layer.weight)[0]
+        found.append((values.cpu(), gradient.cpu()))
+    torch.testing.assert_close(*found, atol=1e-2 if "shots" in options else 1e-4, rtol=0)

@@ -208,3 +208,14 @@ def test_the_shipped_heads_run_once_in_two_jobs():
         qmolprop.predict_properties, ["NCCO", "CCN"], head="quantum"
     )
     assert (cost.circuits, cost.jobs) == (2 * 7, 2)
+
+
+def test_a_dry_run_changes_no_model_and_rehearses_the_real_fit():
+    model, device = VQR(2, reps=1, max_iter=3), NoisyDevice("ibm_fez", shots=50)
+    with pytest.raises(InputError, match="would change model"):
+        device.dry_run(lambda: model.fit(X, Y))
+    cost = device.dry_run(lambda given: given.fit(X, Y).predict(X), model)
+    assert not hasattr(model, "weights_")
+    with device:
+        model.fit(X, Y).predict(X)
+    assert cost.shots == device.shots_used > 0

@@ -12,7 +12,9 @@ from qiskit.quantum_info import SparsePauliOp, Statevector, random_clifford, ran
 
 from qmolprop import InputError
 from qmolprop.quantum import (
+    Circuit,
     angle_encoding,
+    angles,
     expectation,
     from_pennylane,
     from_qasm,
@@ -127,3 +129,26 @@ def qiskit_with(*steps):
 def test_what_cannot_be_imported_is_refused_by_name(attempt, name):
     with pytest.raises(InputError, match=name):
         attempt()
+
+
+def test_openqasm_3_keeps_the_order_of_arguments_and_of_numbered_weights():
+    head = 'OPENQASM 3.0; include "stdgates.inc"; input float w10; input float w2; qubit[1] q;'
+    found = from_qasm(head + "gate g(t, p) r { rx(t) r; p(2 * p) r; } g(w2, w10) q[0];")
+    expected = Circuit(1, [("rx", 0, angles.w[0]), ("p", 0, 2 * angles.w[1])])
+    np.testing.assert_allclose(*(statevector(c, [[]], [0.3, 0.8]) for c in (found, expected)))
+
+
+def test_whole_powers_and_quotients_survive_openqasm():
+    circuit = Circuit(1, [("ry", 0, angles.x[0] ** 2 / angles.w[0])])
+    back = from_qasm(to_qasm3(from_qasm(to_qasm3(circuit))))
+    np.testing.assert_allclose(*(statevector(c, [[0.7]], [0.3]) for c in (back, circuit)))
+
+
+def test_a_qnodes_inserted_noise_is_refused():
+    @qml.qnode(qml.device("default.mixed", wires=1))
+    def node(x):
+        qml.RY(x[0], 0)
+        return qml.expval(qml.Z(0))
+
+    with pytest.raises(InputError, match="transforms"):
+        from_pennylane(qml.noise.insert(node, qml.DepolarizingChannel, 0.3, position="all"), 1)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from qmolprop.errors import InputError
 from qmolprop.quantum import Circuit
+from qmolprop.quantum.circuit import checked_circuit
 from qmolprop.quantum.expectations import Execution, Expectations
 from qmolprop.quantum.noise import Noise, NoiseModel, noise_model
 from qmolprop.quantum.observables import AnyObservables, as_observables, each_z
@@ -36,6 +37,8 @@ class CircuitModule(nn.Module):
         return Execution.of(self._noise, self.shots, seed)
 
     def _checked(self, x: Tensor, n_inputs: int, like: Tensor) -> Tensor:
+        if not isinstance(x, Tensor):
+            raise InputError(f"A torch module takes a tensor, not a {type(x).__name__}.")
         refuse_tracing(x)
         if x.ndim != 2 or x.shape[1] != n_inputs:
             raise InputError(f"Expected shape (batch, {n_inputs}), not {tuple(x.shape)}.")
@@ -60,8 +63,7 @@ class QuantumLayer(CircuitModule):
         initial_weights: ArrayLike | Tensor | None = None,
     ) -> None:
         super().__init__(noise, shots)
-        if not isinstance(circuit, Circuit):
-            raise InputError("Import the circuit first, with from_qiskit or the like.")
+        circuit = checked_circuit(circuit)
         given = each_z(circuit.n_qubits) if observables is None else observables
         self.circuit, self.observables = circuit, as_observables(given, circuit.n_qubits)
         weight = torch.empty(circuit.n_weights).uniform_(-math.pi, math.pi)

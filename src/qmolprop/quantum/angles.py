@@ -196,6 +196,8 @@ def as_value(value: object) -> Value:
     """Return a formula as it is and a finite real number as a float, or raise `InputError`."""
     if isinstance(value, Angle):
         return value
+    if getattr(value, "shape", None) == ():  # one number of an array or a tensor
+        value = value.item()  # type: ignore[attr-defined]
     if not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"{value!r} is no angle: use a finite number, x[i] or w[i].")
     return float(value)
@@ -206,4 +208,7 @@ def _combine(operation: str, left: Any, right: Any) -> Any:
         return NotImplemented
     if right == _NEUTRAL[operation]:
         return left
+    if operation == "**" and right in (-4, -3, -2, -1, 2, 3, 4):  # OpenQASM's parser has no powers
+        product = math.prod([left] * int(abs(right)))
+        return product if right > 0 else 1 / product
     return Angle(operation, as_value(left), as_value(right))

@@ -55,7 +55,11 @@ class Circuit:
 
     def __add__(self, other: "Circuit") -> "Circuit":
         """Return this circuit and then the other. They share features, but no weights."""
-        read = [s.operands[0] for s in formula_steps(other.angles) if s.operation == "w"]
+        read = [
+            s.operands[0]
+            for s in formula_steps(checked_circuit(other).angles)
+            if s.operation == "w"
+        ]
         offset = max(0, self.n_weights - min(read, default=self.n_weights))
         if offset:
             other = other.substitute(weights=[angles.w[offset + i] for i in range(other.n_weights)])
@@ -189,6 +193,13 @@ class Circuit:
 
     def __deepcopy__(self, _: dict) -> "Circuit":
         return self
+
+
+def checked_circuit(given: object) -> Circuit:
+    """Return a `Circuit` as it is, and raise `InputError` for anything else."""
+    if not isinstance(given, Circuit):
+        raise InputError("Import the circuit first, with from_qiskit or the like.")
+    return given
 
 
 def _checked(entry: Sequence, n_qubits: int) -> Gate:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from qmolprop.errors import InputError
 from qmolprop.quantum import angles
-from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.circuit import Circuit, checked_circuit
 from qmolprop.quantum.devices.active import active_device
 from qmolprop.quantum.expectations import expectation
 from qmolprop.quantum.observables import AnyObservables, pauli
@@ -62,6 +62,8 @@ def gradient_variance(
     `build` and `observable` (by default Z on qubit 0) take the count. A variance that falls by a
     steady factor with each qubit is a barren plateau.
     """
+    if not callable(build):
+        raise InputError("Give a function that builds the circuit for a number of qubits.")
     variances = {}
     for count in qubit_counts:
         circuit = build(count)
@@ -81,7 +83,7 @@ def _randomised(circuit: Circuit, n_rows: int, seed: int) -> tuple[Circuit, Tens
         raise InputError("The diagnostics are for the ideal circuit. Call them outside the device.")
     if n_rows < 2:
         raise InputError("n_samples must be at least 2.")
-    size = circuit.n_features + circuit.n_weights
+    size = checked_circuit(circuit).n_features + circuit.n_weights
     free = circuit.substitute(weights=[angles.x[i] for i in range(circuit.n_features, size)])
     free = Circuit(free.n_qubits, free.gates, n_features=size)
     return free, torch.tensor(np.random.default_rng(seed).uniform(0, 2 * np.pi, (n_rows, size)))

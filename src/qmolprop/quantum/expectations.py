@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from qmolprop.errors import InputError
-from qmolprop.quantum.circuit import Circuit
+from qmolprop.quantum.circuit import Circuit, checked_circuit
 from qmolprop.quantum.devices.active import active_device
 from qmolprop.quantum.devices.device import Device
 from qmolprop.quantum.devices.noisy import NoisyDevice, Seed
@@ -95,7 +95,12 @@ def expectation(
     An observable is a Pauli string, a mapping of strings to coefficients, or one of Qiskit's or
     PennyLane's. Each string gets its own `shots`, and gradients then use the parameter-shift rule.
     """
-    observables, x = as_observables(labels, circuit.n_qubits), as_matrix(features, circuit)
+    if noise is not None and active_device():
+        raise InputError("The active device has its own noise. Leave out `noise`, or the device.")
+    x, observables = (
+        as_matrix(features, checked_circuit(circuit)),
+        as_observables(labels, circuit.n_qubits),
+    )
     measured = Expectations(circuit, observables.labels, x, Execution.of(noise, shots, seed))
     values = measured(as_weights(weights, circuit, x))
     constants, coefficients = map(x.new_tensor, (observables.constants, observables.coefficients))

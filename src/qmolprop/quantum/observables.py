@@ -40,7 +40,7 @@ def as_observables(given: AnyObservables, n_qubits: int) -> Observables:
         for label, coefficient in terms:
             if not isinstance(label, str) or len(label) != n_qubits or label.strip("IXYZ"):
                 raise InputError(f"{label!r} is not a Pauli string on {n_qubits} qubits.")
-            matrix[place[label], column] += coefficient
+            matrix[place[label], column] += np.nan if isinstance(coefficient, str) else coefficient
     if not np.isfinite(matrix).all() or np.abs(matrix.imag).max() > 1e-12:
         raise InputError("An observable's coefficients must be finite real numbers.")
     return Observables(labels, matrix.real[:-1].copy(), matrix.real[-1].copy())

@@ -121,6 +121,8 @@ class VQR(Regressor):
         restart_shots(self)
         if not is_warm:
             self._fit_scaler(X, y)
+        elif self.bandwidth:
+            self.bandwidth_ = self.bandwidth
         paper = self.recipe == "paper"
         offset, scale = (y.min() + np.ptp(y) / 2, np.ptp(y) / 2) if paper else (y.mean(), y.std())
         targets, (distinct, row) = (y - offset) / (scale or 1), distinct_rows(X)

@@ -1,6 +1,7 @@
 """Running circuits somewhere other than the exact simulator, with mitigation."""
 
 import copy
+import inspect
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import Module
 
 from qmolprop.errors import InputError, check_choice
 from qmolprop.quantum import angles
@@ -48,8 +50,8 @@ class Device:
             raise InputError("Choose one of zne and pec: both remove the same gate errors.")
         if "pec" in self.mitigation and noise is None:
             raise InputError("PEC needs the noise that it is to cancel: give `noise` or `backend`.")
-        if (shots is not None and shots < 1) or pec_samples < 1:
-            raise InputError("shots and pec_samples must be at least 1.")
+        if any(n is not None and (n < 1 or n % 1) for n in (shots, pec_samples)):
+            raise InputError("shots and pec_samples must be whole numbers, at least 1.")
         self.shots, self.noise, self.pec_samples = shots, noise_model(noise), pec_samples
         self.shots_used, self.rng = 0, np.random.default_rng(seed)
         self._readout: dict[tuple[int, ...], NDArray] = {}
@@ -75,8 +77,18 @@ class Device:
     def dry_run(self, work: Callable, *arguments: Any, **options: Any) -> Cost:
         """Return what a call such as `dry_run(model.fit, X, y)` would send, and send nothing.
 
-        A method runs on a copy of its model, and gets random numbers for its measurements.
+        Measurements give random numbers, so it runs on copies of its model and of any among the
+        arguments. A function that reaches a model in another way is refused.
         """
+        reached = inspect.getclosurevars(work) if inspect.isfunction(work) else ({}, {})
+        if names := [name for own in reached[:2] for name, item in own.items() if _is_model(item)]:
+            raise InputError(
+                f"A dry run would change {names[0]}. Give its method, or pass it as an argument."
+            )
+        arguments = tuple(copy.deepcopy(item) if _is_model(item) else item for item in arguments)
+        options = {
+            k: copy.deepcopy(item) if _is_model(item) else item for k, item in options.items()
+        }
         rehearsal = copy.copy(self)
         rehearsal.rng, rehearsal._readout = np.random.default_rng(0), dict(self._readout)
         rehearsal._dry_cost = cost = Cost()
@@ -175,3 +187,7 @@ class Device:
             for (number, _), each in zip(job, values, strict=True):
                 pieces[number].append(each)
         return [np.vstack(each) for each in pieces]
+
+
+def _is_model(item: object) -> bool:
+    return not isinstance(item, type) and (hasattr(item, "get_params") or isinstance(item, Module))

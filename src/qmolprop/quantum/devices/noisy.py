@@ -29,7 +29,8 @@ class NoisyDevice(Device):
 
     @property
     def simulated_noise(self) -> NoiseModel | None:
-        return None if self.mitigation or self._dry_cost else self.noise
+        is_counted = self._dry_cost and not self.shots  # exact values would bypass the count
+        return None if self.mitigation or is_counted else self.noise
 
     def measure(self, run: Run) -> NDArray:
         # With noise, angles that a block's rows share save far more than one more call costs.

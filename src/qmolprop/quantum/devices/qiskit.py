@@ -35,6 +35,8 @@ class QiskitDevice(Device):
     def __init__(
         self, estimator: Any = None, *, sampler: Any = None, backend: Any = None, **options: Any
     ) -> None:
+        if hasattr(estimator, "target") or "Sampler" in type(estimator).__name__:
+            raise InputError("Give an EstimatorV2 first, and any others as sampler= and backend=.")
         backend = backend or _own_backend(estimator or sampler)
         if backend is not None and "pec" in options.get("mitigation", ()):
             options = {"noise": backend_noise(backend)} | options

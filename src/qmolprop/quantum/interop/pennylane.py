@@ -26,6 +26,11 @@ def from_pennylane(function: Callable, features: Any, weights: Any = None) -> Ci
     import autoray
     import pennylane as qml
 
+    if getattr(function, "compile_pipeline", None) or getattr(function, "transform_program", None):
+        raise InputError(
+            "Cannot import a QNode's transforms, such as inserted noise. Import it without them, "
+            "and give any noise to the model."
+        )
     autoray.register_backend(Angle, "numpy")  # so that qml.math takes our symbols for numbers
     inputs = [_symbols(angles.x, features)]
     inputs += [] if weights is None else [_symbols(angles.w, weights)]
@@ -39,6 +44,8 @@ def from_pennylane(function: Callable, features: Any, weights: Any = None) -> Ci
     wires = list(getattr(getattr(function, "device", None), "wires", None) or tape.wires)
     if all(isinstance(wire, int | np.integer) for wire in wires):
         wires = list(range(max(wires, default=0) + 1))
+    if unknown := [wire for wire in tape.wires if wire not in wires]:
+        raise InputError(f"Cannot import the wire {unknown[0]!r}: the wires are {wires}.")
     phases: list[Value] = []
     place = {wire: qubit for qubit, wire in enumerate(wires)}
     gates = [gate for operation in tape.operations for gate in _gates(operation, place, phases)]
@@ -106,6 +113,8 @@ def _known_gates(circuit: Circuit) -> list[Gate]:
 
 
 def _symbols(symbols: Symbols, like: Any) -> np.ndarray:
+    if isinstance(like, Mapping):
+        raise InputError("Give the function one array of weights, and here its size or shape.")
     shape = like if isinstance(like, tuple) else (like,) if np.ndim(like) == 0 else np.shape(like)
     array = np.empty(math.prod(shape), dtype=object)
     array[:] = [symbols[index] for index in range(len(array))]

@@ -28,19 +28,41 @@ def from_qasm(source: str | Path, features: Any = None) -> Circuit:
         raise InputError(f"Cannot read {source}: {error}") from error
     is_version_2 = bool(_VERSION_2.search(text))
     require_extra("qiskit", "qiskit", *([] if is_version_2 else ["qiskit_qasm3_import"]))
-    from qiskit import qasm2, qasm3
+    from qiskit import qasm2
 
     try:
         if is_version_2:
             circuit = qasm2.loads(text, custom_instructions=qasm2.LEGACY_CUSTOM_INSTRUCTIONS)
         else:
-            circuit = qasm3.loads(text)
+            circuit = _read_version_3(text)
     except Exception as error:  # its parser has several kinds, with no common base
         reason = str(error) or "its syntax is wrong"
         raise InputError(
             f"Cannot read {'the OpenQASM' if is_text else source}: {reason}"
         ) from error
-    return from_qiskit(circuit, features)
+    return from_qiskit(circuit, features, by_number=True)
+
+
+def _read_version_3(text: str) -> Any:
+    """Qiskit binds a defined gate's arguments in the order of their names, so these are renamed."""
+    from openqasm3 import ast, parse, visitor
+    from qiskit_qasm3_import import convert
+
+    class Renamer(visitor.QASMVisitor):
+        def visit_Identifier(self, node: Any, names: dict[str, str]) -> None:
+            node.name = names.get(node.name, node.name)
+
+    program = parse(text)
+    for definition in program.statements:
+        if isinstance(definition, ast.QuantumGateDefinition) and definition.arguments:
+            names = {each.name: f"argument{n:06}" for n, each in enumerate(definition.arguments)}
+            formulas = list(definition.arguments)
+            for line in definition.body:
+                is_phase = isinstance(line, ast.QuantumPhase)
+                formulas += [line.argument] if is_phase else getattr(line, "arguments", [])
+            for formula in formulas:
+                Renamer().visit(formula, names)
+    return convert(program)
 
 
 def to_qasm3(circuit: Circuit, comments: Iterable[str] = ()) -> str:

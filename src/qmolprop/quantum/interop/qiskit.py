@@ -30,12 +30,14 @@ def to_qiskit(circuit: Circuit) -> Any:
     return result
 
 
-def from_qiskit(circuit: Any, features: Any = None, *, all_used: bool = True) -> Circuit:
+def from_qiskit(
+    circuit: Any, features: Any = None, *, all_used: bool = True, by_number: bool = False
+) -> Circuit:
     """Return a `QuantumCircuit` as a `Circuit`. Final measurements and barriers are left out.
 
     `features` lists parameters, vectors of them, or their names; by default those called `x[i]` or
     `xi`. The weights are the other parameters, in Qiskit's order. A feature that the circuit does
-    not have is refused, unless `all_used` is off.
+    not have is refused, unless `all_used` is off. With `by_number`, w2 comes before w10.
     """
     require_extra("qiskit", "qiskit")
     from qiskit.circuit import Parameter, QuantumCircuit
@@ -49,6 +51,8 @@ def from_qiskit(circuit: Any, features: Any = None, *, all_used: bool = True) ->
     if len(set(chosen)) < len(chosen):
         raise InputError("A feature is named twice.")
     weights = [name for name in parameters if name not in chosen]
+    if by_number:
+        weights.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
     symbols = {name: angles.x[index] for index, name in enumerate(chosen)}
     symbols |= {name: angles.w[index] for index, name in enumerate(weights)}
     # Formulas are read by way of SymPy, which gives some names meanings of their own.
@@ -154,7 +158,7 @@ def _definition(operation: Any) -> Any:
         alone.append(operation, alone.qubits)
         options = {"optimization_level": 0, "qubits_initially_zero": False}
         found = transpile(alone, basis_gates=["u", "cx"], **options)
-    except QiskitError as error:
+    except (QiskitError, TypeError) as error:
         raise _refusal(operation.name, "Qiskit has no decomposition of it") from error
     if operation.name in found.count_ops():
         raise _refusal(operation.name, "it is not a unitary gate")
