@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,3 +63,9 @@ def interrupt_after(monkeypatch):
         return epochs
 
     return arrange
+
+
+@pytest.fixture
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
+    return path or pytest.skip("needs Chromium or Chrome")

@@ -10,14 +10,17 @@ __version__ = "0.3.0"
 __all__ = [
     "InputError",
     "circuit_angles",
+    "compare",
     "compute_bde",
     "export",
+    "featurize",
     "load",
     "predict_bde",
     "predict_properties",
     "save",
     "screen",
     "suggest",
+    "train",
 ]
 
 if TYPE_CHECKING:
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     from qmolprop.storage.folders import load, save
     from qmolprop.workflows.bde import predict_bde
     from qmolprop.workflows.compute import compute_bde
+    from qmolprop.workflows.learning import compare, featurize, train
     from qmolprop.workflows.properties import predict_properties
     from qmolprop.workflows.screening.screen import screen
     from qmolprop.workflows.suggest import suggest
@@ -38,14 +42,17 @@ else:
         __name__,
         {
             "circuit_angles": "models.circuits.circuit_angles",
+            "compare": "workflows.learning.compare",
             "compute_bde": "workflows.compute.compute_bde",
             "export": "models.circuits.export",
+            "featurize": "workflows.learning.featurize",
             "load": "storage.folders.load",
             "predict_bde": "workflows.bde.predict_bde",
             "predict_properties": "workflows.properties.predict_properties",
             "save": "storage.folders.save",
             "screen": "workflows.screening.screen.screen",
             "suggest": "workflows.suggest.suggest",
+            "train": "workflows.learning.train",
         },
         ("models", "nn", "parallel", "progress", "quantum"),
     )

@@ -79,3 +79,8 @@ def test_a_change_is_always_noted():
         assert standardise("[NH3+]CCC(=O)[O-]", rule).note
         assert not standardise("C[N+](=O)[O-]", rule).note
     assert "isotope" in standardise("[13CH3]N").note
+
+
+def test_an_azide_keeps_its_usual_form():
+    forms = {standardise(text, WHOLE_COMPOUND).smiles for text in ("CN=[N+]=[N-]", "C[N-][N+]#N")}
+    assert forms == {"CN=[N+]=[N-]"}

@@ -68,6 +68,8 @@ def test_compare_writes_controls_and_verdicts(cli, table, tmp_path):
     assert set(metrics.index) == {
         "qsvr",
         "qsvr-unentangled",
+        "qsvr-inputs",
+        "best",
         "hq-mlp",
         "hq-mlp-unentangled",
         "hq-mlp-control",
@@ -76,10 +78,10 @@ def test_compare_writes_controls_and_verdicts(cli, table, tmp_path):
     }
     assert metrics["mae"]["qsvr"] < metrics["mae"]["median"] / 2
     predictions = pd.read_csv(tmp_path / "predictions.csv").merge(pd.read_csv(table), on="smiles")
-    assert len(predictions) == 7 * 80
+    assert len(predictions) == 9 * 80
     assert (predictions["fold_x"] == predictions["fold_y"]).all()
     assert (predictions["actual"] == predictions["y"]).all()
-    assert len(pd.read_csv(tmp_path / "verdicts.csv")) == 5
+    assert len(pd.read_csv(tmp_path / "verdicts.csv").query("question == 'control'")) == 8
     assert json.loads((tmp_path / "settings.json").read_text())["split"] == "given"
     assert "geometric difference" in (tmp_path / "report.html").read_text()
 
@@ -87,19 +89,21 @@ def test_compare_writes_controls_and_verdicts(cli, table, tmp_path):
 def test_each_model_faces_the_baseline_on_its_own_features(cli, table, tmp_path):
     options = [
         "--models",
-        "svr,gbm",
+        "svr",
         "--features",
         "maccs,physchem",
         "--folds",
         2,
-        "--set",
-        "max_iter=5",
         "-j",
         1,
     ]
     assert cli("compare", "-i", table, "--target-columns", "y", *options, "-o", tmp_path)[0] == 0
     pairs = pd.read_csv(tmp_path / "verdicts.csv")[["model", "against"]].to_numpy().tolist()
-    assert pairs == [["svr [maccs]", "gbm [maccs]"], ["svr [physchem]", "gbm [physchem]"]]
+    assert pairs[:4] == [
+        [f"svr [{features}]", f"{control} [{features}]"]
+        for features in ("maccs", "physchem")
+        for control in ("gbm", "best")
+    ]
 
 
 def test_compare_on_bonds_gives_the_same_on_two_processes(cli, bonds, tmp_path):

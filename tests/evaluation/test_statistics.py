@@ -47,3 +47,25 @@ def test_geometric_difference_against_its_definition():
     )
     expected = np.linalg.norm(sqrtm(quantum) @ np.linalg.inv(classical) @ sqrtm(quantum), 2) ** 0.5
     assert geometric_difference(classical, quantum, 0) == pytest.approx(expected)
+
+
+def test_equivalence_and_the_detectable_difference():
+    maes = pd.DataFrame({"a": [10.1, 9.9, 10.1, 9.9, 10.0], "b": 10.0})
+    found, strict = (paired_verdicts(maes, [("a", "b")], margin=m).iloc[0] for m in (None, 0.1))
+    assert (found["verdict"], strict["verdict"]) == ("equivalent", "inconclusive")
+    assert found["detectable"] == pytest.approx((2.776 + 0.941) * 0.1 * 0.45**0.5, rel=1e-3)
+
+
+@pytest.mark.parametrize("repeats", [1, 4])
+def test_false_verdicts_stay_at_the_stated_rate(repeats):
+    """Two lines, each on one of two equally useful features: neither is truly better."""
+    rng, verdicts = np.random.default_rng(0), []
+    for _ in range(200):
+        x = rng.normal(size=(100, 2))
+        y, maes = 0.3 * x.sum(axis=1) + rng.normal(size=100), []
+        for fold_of_row in (rng.permutation(100) % 5 for _ in range(repeats)):
+            for test in fold_of_row == np.arange(5)[:, None]:
+                slopes = y[~test] @ x[~test] / np.square(x[~test]).sum(axis=0)
+                maes.append(np.abs(x[test] * slopes - y[test, None]).mean(axis=0))
+        verdicts += paired_verdicts(pd.DataFrame(maes), [(0, 1)], n_folds=5)["verdict"].tolist()
+    assert np.isin(verdicts, ["better", "worse"]).mean() < 0.08  # 5%, and two standard errors

@@ -1,5 +1,3 @@
-import numpy as np
-
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.table import MODELS
 
@@ -10,9 +8,5 @@ def test_presets_and_searches():
     assert (hybrid.n_qubits, hybrid.base.hidden, hybrid.base.epochs) == (9, (1024, 512, 256), 5)
     assert recipe.feature_names(False) == "maccs+avalon"
     assert Recipe("mlp+egc", preset="melting_point").feature_names(False) == "graph+maccs+avalon"
-    sizes = {
-        np.prod([len(v) for v in Recipe(name, search="small").estimator().grid.values()])
-        for name in MODELS
-        if name != "median"
-    }
+    sizes = {Recipe(name, search="small").n_search_points for name in MODELS if name != "median"}
     assert sizes == {6}

@@ -25,7 +25,7 @@ def test_the_bond_study_on_a_made_up_table(bonds, tmp_path, monkeypatch):
     predictions = pd.read_csv(tmp_path / "predictions.csv")
     assert predictions.groupby("smiles")["fold"].nunique().max() == 1
     assert predictions.groupby(["recipe", "features", "model"]).size().nunique() == 1
-    assert len(list((tmp_path / "figures").iterdir())) == 15
+    assert len(list((tmp_path / "figures").iterdir())) == 2 * 15
     assert "vqr-unentangled" in set(pd.read_csv(tmp_path / "verdicts.csv")["against"])
 
 

@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -96,10 +94,7 @@ def test_users_text_stays_text(folder):
     assert pd.read_csv(folder / "candidates.csv")["name"][:2].tolist() == [SCRIPT, "'=1+1"]
 
 
-def test_the_page_in_a_browser(folder):
-    browser = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
-    if browser is None:
-        pytest.skip("needs Chromium or Chrome")
+def test_the_page_in_a_browser(folder, browser):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=browser).new_page()
         problems, requests = [], []

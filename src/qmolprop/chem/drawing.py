@@ -16,6 +16,7 @@ _ENERGIES = (70, 92, 114)
 _RED_GREEN_BLUE = ((0.96, 0.99, 0.50), (0.45, 0.90, 0.72), (0.36, 0.60, 0.90))
 _CANVASES = {"svg": rdMolDraw2D.MolDraw2DSVG, "png": rdMolDraw2D.MolDraw2DCairo}
 _COLUMNS = 3
+_CELL = (230, 180)  # pixels
 
 
 class DrawnBond(NamedTuple):
@@ -48,6 +49,24 @@ def draw_bond_energies(molecules: Mapping[str, Sequence[DrawnBond]], kind: str) 
     canvas.FinishDrawing()
     picture = canvas.GetDrawingText()
     return picture.encode() if isinstance(picture, str) else picture
+
+
+def draw_molecules(
+    smiles: Sequence[str], legends: Sequence[str], bonds: Sequence[int] | None = None
+) -> bytes:
+    """Return an SVG picture of a row of molecules, with any one bond of each marked."""
+    mols = [parse(text) for text in smiles]
+    if bonds is not None:
+        mols = [Chem.AddHs(mol) for mol in mols]
+    canvas = rdMolDraw2D.MolDraw2DSVG(_CELL[0] * len(mols), _CELL[1], *_CELL)
+    canvas.DrawMolecules(
+        mols,
+        highlightAtoms=[[] for _ in mols],
+        highlightBonds=[[] for _ in mols] if bonds is None else [[int(bond)] for bond in bonds],
+        legends=list(legends),
+    )
+    canvas.FinishDrawing()
+    return canvas.GetDrawingText().encode()
 
 
 def sketch(mol: Chem.Mol) -> str:

@@ -52,7 +52,9 @@ def train(
         "noise": noise,
         "epochs": epochs,
     }
-    settings = options.model_settings(assignments, device, seed, **chosen)
+    settings = {"device": device, "random_state": seed} | options.model_settings(
+        assignments, **chosen
+    )
     recipe = Recipe(model.lower(), settings, features, preset, search, _kind(baseline), calibration)
     with options.working(jobs, scheduler):
         task = _task(
@@ -69,7 +71,7 @@ def train(
 
 def compare(
     output: options.OutputFolder,
-    models: Annotated[list[str], Option(help="Names from `qmolprop models`: A,B.")],
+    models: Annotated[list[str], Option(help="From `qmolprop models`: A,B or LABEL=A.")],
     input_path: options.Input = None,
     dataset: options.Dataset = None,
     targets: options.Targets = None,
@@ -80,6 +82,14 @@ def compare(
     split: options.Split = None,
     folds: Annotated[int | None, Option(min=2, help="Number of folds. Default: 5.")] = None,
     folds_column: Annotated[str | None, Option(help="A column that gives each row's fold.")] = None,
+    repeats: Annotated[int, Option(min=1, help="Times to run, with new folds and seeds.")] = 1,
+    margin: Annotated[
+        float | None, Option(help="The difference in MAE that counts as none. Default: 5%.")
+    ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=A,B", help="Also try these values of a setting, or of train_size."),
+    ] = None,
     controls: Annotated[
         bool, Option(help="Add the baselines and each quantum model's twins.")
     ] = True,
@@ -101,6 +111,7 @@ def compare(
 ) -> None:
     """Compare models on the same folds, with controls and paired verdicts."""
     from qmolprop.models.catalog import Recipe
+    from qmolprop.models.shared_settings import with_settings
     from qmolprop.workflows.compare import compare as run
 
     chosen = {
@@ -110,14 +121,16 @@ def compare(
         "noise": noise,
         "epochs": epochs,
     }
-    settings = options.model_settings(assignments, device, seed, **chosen)
+    settings = options.model_settings(assignments, **chosen)
+    settings |= {} if device == "cpu" else {"device": device}
     if folds_column:
         options.refuse_unused("beside --folds-column", split=split, folds=folds)
-    recipes = [
-        Recipe(model.lower(), settings, choice, preset, search, _kind(baseline), calibration)
-        for model in options.names(models)
+    named = [
+        Recipe(model, {}, choice, preset, search, _kind(baseline), calibration, label or None)
+        for label, _, model in (each.lower().rpartition("=") for each in options.names(models))
         for choice in options.names([features or ""]) or [""]
     ]
+    recipes, sweeps = with_settings(named, settings), options.sweep_values(sweep)
     with options.working(jobs, scheduler):
         task = _task(
             input_path,
@@ -135,12 +148,16 @@ def compare(
             output,
             split=split or "molecule",
             n_folds=folds or 5,
+            repeats=repeats,
             controls=controls,
+            margin=margin,
+            sweeps=sweeps,
             seed=seed,
         )
     printing.note_readings(task.readings)
-    shown = ["target", "model", "features", "mae", "mae_sd", "rmse", "r2", "fit_seconds"]
-    printing.print_frame(outcome.metrics.sort_values(["target", "mae"])[shown])
+    printing.print_frame(outcome.summary)
+    for sentence in outcome.conclusions:
+        print(f"\n{sentence}")
     print(f"\nReport: {outcome.report}")
 
 

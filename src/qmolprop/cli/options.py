@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -126,7 +127,8 @@ Settings = Annotated[
     Option(
         "--set",
         metavar="NAME=VALUE",
-        help="Any other argument of the model, such as shots=1000 or circuit=mine.qasm.",
+        help="Any other argument, such as shots=1000 or circuit=mine.qasm. In compare, LABEL.NAME "
+        "is one model's.",
         rich_help_panel=_MODEL,
     ),
 ]
@@ -137,31 +139,46 @@ def names(values: list[str] | None) -> list[str]:
     return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
 
 
-def model_settings(
-    assignments: list[str] | None, device: str, seed: int, **options: Any
-) -> dict[str, Any]:
-    """Return the options that were given, and each NAME=VALUE, as a model's arguments."""
+def model_settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
+    """Return the options that were given, and each NAME=VALUE, as models' arguments."""
+    given = [(name, str(value)) for name, value in options.items() if value is not None]
+    texts = _by_name([*given, *(_assignment("--set", each) for each in assignments or ())])
+    return {name: _setting_value(name, text) for name, text in texts.items()}
+
+
+def sweep_values(assignments: list[str] | None) -> dict[str, list]:
+    """Return the values of each NAME=A,B,C."""
+    texts = _by_name([_assignment("--sweep", each) for each in assignments or ()])
+    return {name: [_setting_value(name, v) for v in names([text])] for name, text in texts.items()}
+
+
+def _assignment(option: str, text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (equals and value.strip()):
+        raise InputError(f"{option} takes NAME=VALUE, not {text!r}.")
+    label, dot, name = key.strip().rpartition(".")
+    return label.lower() + dot + name.replace("-", "_"), value
+
+
+def _by_name(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"{name} is set twice. Give it once.")
+    return dict(pairs)
+
+
+def _setting_value(name: str, text: str) -> Any:
     from qmolprop.quantum import from_qasm
     from qmolprop.quantum.noise_files import read_noise
 
-    settings = {name: value for name, value in options.items() if value is not None}
-    for assignment in assignments or ():
-        name, equals, text = assignment.partition("=")
-        if not equals:
-            raise InputError(f"--set takes NAME=VALUE, not {assignment!r}.")
-        value: Any = text
-        with suppress(ValueError, SyntaxError):
-            value = ast.literal_eval(text)
-        if text.lower().endswith(".qasm"):
-            value = from_qasm(Path(text))
-        name = name.strip().replace("-", "_")
-        if name in settings:
-            raise InputError(f"{name} is set twice. Give it once.")
-        settings[name] = tuple(value) if isinstance(value, list) else value
-    settings = {"device": device, "random_state": seed} | settings
-    if "noise" in settings:
-        settings["noise"] = read_noise(str(settings["noise"]))
-    return settings
+    if name.rpartition(".")[2] == "noise":
+        return None if text.lower() == "none" else read_noise(text)
+    if text.lower().endswith(".qasm"):
+        return from_qasm(Path(text))
+    value: Any = text
+    with suppress(ValueError, SyntaxError):
+        value = ast.literal_eval(text)
+    return tuple(value) if isinstance(value, list) else value
 
 
 def input_source(

@@ -26,6 +26,8 @@ def assign_folds(
     check_choice("split", split, SPLITS)
     if n_folds < 2:
         raise InputError("Cross-validation needs at least 2 folds.")
+    if split in ("scaffold", "stratified") and "smiles" not in table:
+        raise InputError(f"The {split} split needs molecules.")
     if split == "stratified":
         return _stratified(table, n_folds, seed, target)
     if split == "bond-class" and "bond_type" not in table:

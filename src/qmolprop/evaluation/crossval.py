@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from qmolprop import __version__, progress
+from qmolprop.errors import InputError
 from qmolprop.models.base import fit_clone
+from qmolprop.models.circuits import first_circuit
 from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.encoder import shipped_encoder
 from qmolprop.quantum.expectations import Execution
 from qmolprop.storage.cache import cached
 
 KEYS = ["model", "recipe", "features"]
+_SCORED_TRAINING_ROWS = 1000
 
 
 class Entry(NamedTuple):
@@ -65,14 +68,18 @@ def cross_validate(
     folds: Sequence[Fold],
     groups: NDArray,
     checkpoint_dir: Path | None = None,
+    with_details: bool = False,
 ) -> pd.DataFrame:
     """Return one line for each entry and held-out row: `KEYS`, fold, row, actual, predicted.
 
     A `(rows, targets)` y gives a line for each known value, with its column as `output`. Finished
-    fits are kept in `checkpoint_dir`, so a repeated call does only the rest.
+    fits are kept in `checkpoint_dir`, so a repeated call does only the rest. `with_details` adds
+    each fit's `details`: its errors on training rows, what it chose, and its circuit.
     """
     jobs = [
-        partial(_run, entry, y, fold, groups, checkpoint_dir) for entry in entries for fold in folds
+        partial(_run, entry, y, fold, groups, checkpoint_dir, with_details)
+        for entry in entries
+        for fold in folds
     ]
     results = run_jobs(jobs)
     return pd.concat(progress.track(results, "Cross-validating", len(jobs)), ignore_index=True)
@@ -85,16 +92,25 @@ def held_out(labels: Sequence[str], fold: Fold, y: NDArray, predicted: NDArray) 
 
 
 def _run(
-    entry: Entry, y: NDArray, fold: Fold, groups: NDArray, checkpoints: Path | None
+    entry: Entry,
+    y: NDArray,
+    fold: Fold,
+    groups: NDArray,
+    checkpoints: Path | None,
+    with_details: bool,
 ) -> pd.DataFrame:
-    def fit_and_predict() -> dict[str, NDArray]:
+    def fit_and_predict() -> dict[str, Any]:
         start = time.perf_counter()
         extras = {"groups": groups[fold.train], "checkpoint_dir": checkpoints}
         model = fit_clone(entry.estimator, entry.X[fold.train], y[fold.train], **extras)
         seconds = np.array(time.perf_counter() - start)
-        return {"seconds": seconds, "predicted": model.predict(entry.X[fold.test])}
+        predicted = _predict(model, entry.X, y, fold.test)
+        if not np.isfinite(predicted).all():
+            raise InputError(f"{entry.model} predicts values that are not finite.")
+        details = _details(model, entry.X, y, fold.train) if with_details else None
+        return {"seconds": seconds, "predicted": predicted, "details": details}
 
-    found = cached(checkpoints, (entry.fit_inputs, y, fold, groups), fit_and_predict)
+    found = cached(checkpoints, (entry.fit_inputs, y, fold, groups, with_details), fit_and_predict)
     if y.ndim == 1:
         lines = held_out(entry.labels, fold, y, found["predicted"])
     else:
@@ -104,4 +120,22 @@ def _run(
                 zip(y.T, found["predicted"].T, strict=True)
             )
         ).dropna(subset="actual")
+    if with_details:
+        lines["details"] = [found["details"]] * len(lines)
     return lines.assign(fit_seconds=found["seconds"].item())
+
+
+def _predict(model: Any, X: Any, y: NDArray, rows: NDArray) -> NDArray:
+    return np.asarray(model.predict(X[rows]), dtype=np.float64).reshape(y[rows].shape)
+
+
+def _details(model: Any, X: Any, y: NDArray, train: NDArray) -> dict[str, Any]:
+    rows = train[:: -(-len(train) // _SCORED_TRAINING_ROWS)]
+    errors = pd.DataFrame(np.abs(_predict(model, X, y, rows) - y[rows]))
+    circuit = first_circuit(model)
+    if not hasattr(model, "best_estimator_"):
+        model = getattr(model, "estimator_", None)
+    chosen = ", ".join(f"{k}={v}" for k, v in getattr(model, "best_params_", {}).items())
+    if not chosen and hasattr(model, "best_estimator_"):
+        chosen = " ".join(repr(model.best_estimator_).split())
+    return {"train_maes": errors.mean().tolist(), "chosen": chosen, "circuit": circuit}

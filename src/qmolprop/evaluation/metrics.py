@@ -17,6 +17,12 @@ def fold_scores(predictions: pd.DataFrame, keys: Sequence[str] = KEYS) -> pd.Dat
     return scores.assign(rmse=scores["mse"] ** 0.5, r2=1 - scores["mse"] / variance).reset_index()
 
 
+def fold_maes(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return the folds-by-models table of MAEs."""
+    scores = fold_scores(predictions, ["model"])
+    return scores.pivot(index="fold", columns="model", values="mae")[scores["model"].unique()]
+
+
 def summarise(predictions: pd.DataFrame, keys: Sequence[str] = KEYS) -> pd.DataFrame:
     """Return each entry's mean scores over the folds, and their standard deviations."""
     entries = fold_scores(predictions, keys).groupby(list(keys), sort=False)
@@ -40,5 +46,6 @@ def mae_by(predictions: pd.DataFrame, classes: pd.Series) -> pd.DataFrame:
     error = (predictions["predicted"] - predictions["actual"]).abs()
     cells = error.groupby([classes, predictions["model"]], observed=True)
     table = cells.mean().unstack()[predictions["model"].unique()]
-    table.insert(0, "rows", cells.size().unstack().max(axis=1))
+    repeats = predictions["repeat"].nunique() if "repeat" in predictions else 1
+    table.insert(0, "rows", cells.size().unstack().max(axis=1) // repeats, allow_duplicates=True)
     return table.rename_axis(columns=None).reset_index()

@@ -25,7 +25,8 @@ from qmolprop.parallel import run_jobs
 from qmolprop.tables.conditions import CONDITIONS
 
 BOND_FEATURES = {"paper": paper_features, "rich": rich_features}
-FEATURES = ("graph", "conformer", *BOND_FEATURES, *STRUCTURE_FEATURES, *FINGERPRINTS)
+NO_FEATURES = "none"
+FEATURES = ("graph", "conformer", *BOND_FEATURES, *STRUCTURE_FEATURES, *FINGERPRINTS, NO_FEATURES)
 NO_STRUCTURE = (
     "its 3D features could not be computed: they need one molecule of up to "
     f"{MAX_HEAVY_ATOMS} heavy atoms whose calculation converges"
@@ -49,6 +50,8 @@ class Featurizer:
         self.features = self.features.lower()
         for name in self.parts:
             check_choice("feature set", name, FEATURES)
+        if self.features == NO_FEATURES and not self.columns:
+            raise InputError("With no features, name the --descriptors-columns to learn from.")
         if "rdesc" in self.parts and not self.rdkit_names:
             self.rdkit_names = descriptor_names()
 
@@ -75,7 +78,7 @@ class Featurizer:
                 f"The {self.features} features are the same for every bond of a molecule. "
                 f"Join them to those of bonds: --features rich+{self.features}"
             )
-        blocks = [self._fingerprints(table["smiles"], table_rule(table))]
+        blocks = [self._fingerprints(table)]
         if of_bonds or "graph" in self.parts:
             graphs = graph_rows(table) if graphs is None else graphs
             blocks += [describe(graphs) for describe in of_bonds]
@@ -91,15 +94,16 @@ class Featurizer:
     ) -> NDArray[np.float32] | GraphRows:
         """Transform, or raise `InputError` that lists the molecules for which that fails."""
         features = self.transform(table, graphs)
-        if len(failed := table["smiles"][failed_rows(features)].unique()):
+        if (has_failed := failed_rows(features)).any():
+            failed = table["smiles"][has_failed].unique()
             raise InputError(f"Leave out {', '.join(failed)}: for each, {NO_STRUCTURE}.")
         return features
 
-    def _fingerprints(self, smiles: pd.Series, rule: str) -> NDArray[np.float32]:
+    def _fingerprints(self, table: pd.DataFrame) -> NDArray[np.float32]:
         names = [name for name in self.parts if name in FINGERPRINTS]
         if not names:
-            return np.empty((len(smiles), 0), dtype=np.float32)
-        row, distinct = pd.factorize(smiles)
+            return np.empty((len(table), 0), dtype=np.float32)
+        (row, distinct), rule = pd.factorize(table["smiles"]), table_rule(table)
         starts = range(0, len(distinct), _MOLECULES_PER_JOB)
         blocks = run_jobs(
             partial(

@@ -2,46 +2,97 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import ParameterGrid
 
 from qmolprop.errors import InputError, check_choice
 from qmolprop.lazy import import_name
-from qmolprop.models.base import Regressor
+from qmolprop.models.base import Grid, Regressor
 from qmolprop.models.meta.delta import Delta
 from qmolprop.models.meta.search import Search
+from qmolprop.models.neural.hybrid import Hybrid
 from qmolprop.models.presets import PAPER_GRIDS, PAPER_TRAINING, PRESETS
-from qmolprop.models.settings import check_settings
+from qmolprop.models.quantum.quantum_kernel import QuantumKernelRegressor
+from qmolprop.models.quantum.variational import VQR
+from qmolprop.models.settings import changed_settings, check_settings
 from qmolprop.models.table import MODELS
 from qmolprop.quantum import Circuit
 
-# Family -> the label of each twin that a model has to beat, and the settings that make it.
-_CONTROLS: dict[str, dict[str, dict[str, Any]]] = {
-    "quantum": {"unentangled": {"entanglement": "none"}},
-    "hybrid": {"unentangled": {"head": "unentangled"}, "control": {"head": "classical"}},
-    "classical": {},
-}
+_SMALL_GRID_POINTS = 6
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A model by name. `settings` are its constructor's arguments, or its encoder's.
+    """A model, by name or as an estimator. `settings` are its arguments, or those of its parts.
 
     With a `baseline` (`shipped`, or `column` for the task's last descriptor) it learns the
-    difference from that, after any `calibration`; see `Delta`.
+    difference from that, after any `calibration`; see `Delta`. A search's grid is refined until it
+    has `min_search_points`.
     """
 
-    model: str
+    model: str | BaseEstimator
     settings: dict[str, Any] = field(default_factory=dict)
     features: str | None = None
     preset: str | None = None
     search: str | None = None
     baseline: str | None = None
     calibration: str = "none"
+    label: str | None = None
+    min_search_points: int = 1
 
     def __post_init__(self) -> None:
-        check_choice("model", self.model, MODELS)
+        if isinstance(self.model, str):
+            check_choice("model", self.model, MODELS)
+        elif isinstance(self.model, type) or not hasattr(self.model, "get_params"):
+            raise InputError(f"{self.model!r} is no model's name, and no scikit-learn estimator.")
         if self.calibration != "none" and self.baseline is None:
             raise InputError("A calibration needs the --baseline that it corrects.")
+
+    @property
+    def name(self) -> str:
+        """The label, or else the model's own name."""
+        return self.label or (
+            self.model if isinstance(self.model, str) else type(self.model).__name__
+        )
+
+    @property
+    def family(self) -> str:
+        part = self.quantum_part()
+        return "classical" if part is None else "hybrid" if isinstance(part, Hybrid) else "quantum"
+
+    @property
+    def n_search_points(self) -> int:
+        """How many settings a fit tries."""
+        estimator = self._configured()
+        if self.search is None or not (grid := self._grid(estimator)):
+            return getattr(estimator, "n_candidates", 1)
+        return len(ParameterGrid(grid))
+
+    @property
+    def starts_from_encoder(self) -> bool:
+        return getattr(self.estimator(), "starts_from_encoder", False)
+
+    def parts(self) -> list[Any]:
+        """Return the configured estimator, and then those inside it."""
+        return _parts(self._configured())
+
+    def quantum_part(self) -> Any:
+        """Return the estimator that runs a circuit, or None."""
+        kinds = VQR, QuantumKernelRegressor, Hybrid
+        having = (part for part in self.parts() if isinstance(part, kinds))
+        return next((part for part in having if getattr(part, "head", "") != "classical"), None)
+
+    def own_seed(self, seed: int) -> int:
+        """Return any seed among the settings, or else this one plus that of a given estimator."""
+        given = self.settings.get("random_state")
+        if isinstance(given, Integral):
+            return int(given)
+        own = getattr(self.model, "random_state", 0)
+        return seed + (int(own) if isinstance(own, Integral) else 0)
 
     def estimator(self) -> Regressor:
         """Return the unfitted estimator. Settings that it does not have are left out."""
@@ -57,20 +108,38 @@ class Recipe:
         estimator = _build(self.model)
         chosen = (self.features or self._preset().get("features") or "").lower().split("+")
         names = [name for name in chosen if name not in ("", "graph", "conformer")]
-        if not names and estimator.needs_descriptors:
+        if not names and getattr(estimator, "needs_descriptors", True):
             names = ["rich" if bond_task else "physchem"]
-        if estimator.reads_positions:
+        if getattr(estimator, "reads_positions", False):
             names.insert(0, "conformer")
-        if estimator.reads_graphs or self.baseline == "shipped":
+        if getattr(estimator, "reads_graphs", False) or self.baseline == "shipped":
             names.insert(0, "graph")
         return "+".join(names)
 
-    def controls(self) -> dict[str, "Recipe"]:
-        """Return the twins that a quantum or hybrid model has to beat, by label."""
-        return {
-            label: replace(self, settings=self.settings | change)
-            for label, change in _CONTROLS[MODELS[self.model].family].items()
-        }
+    def controls(self, min_search_points: int = 1) -> dict[str, "Recipe"]:
+        """Return, by suffix, the controls that are made from a quantum or hybrid model."""
+        part = self.quantum_part()
+
+        def twin(**changes: Any) -> Recipe:
+            return replace(self, settings=self.settings | changes, label=None)
+
+        if part is None:
+            return {}
+        if isinstance(part, Hybrid):
+            return {"unentangled": twin(head="unentangled"), "control": twin(head="classical")}
+        own = part.circuit if isinstance(part, VQR) else part.feature_map
+        settings = {name: v for name, v in self.settings.items() if name == "random_state"}
+        if is_scaled := getattr(part, "scale_features", True):
+            settings["n_qubits"] = own.n_features if isinstance(own, Circuit) else part.n_qubits
+            settings["recipe"] = getattr(part, "recipe", "default")
+        inputs = replace(
+            self,
+            model="angle-svr" if is_scaled else "svr",
+            settings=settings,
+            label=None,
+            min_search_points=min_search_points,
+        )
+        return {"unentangled": twin(entanglement="none"), "inputs": inputs}
 
     @property
     def is_papers(self) -> bool:
@@ -80,10 +149,14 @@ class Recipe:
     @property
     def _networks(self) -> list[str]:
         """The names under which the papers' presets and grids know this model's parts."""
+        if not isinstance(self.model, str):
+            return [self.name]
         return (MODELS[self.model].base or self.model).split("+")
 
     def _configured(self) -> Regressor:
         estimator, settings = _build(self.model), self._preset() | self.settings
+        if self.search is not None:  # a model that searches by itself gets a small grid's budget
+            settings = {"n_candidates": _SMALL_GRID_POINTS} | settings
         for part in _parts(estimator):
             part.set_params(**{k: v for k, v in settings.items() if k in part.get_params(False)})
         return estimator
@@ -91,16 +164,17 @@ class Recipe:
     def _grid(self, estimator: Regressor) -> dict[str, list]:
         """Return the values to search, for the settings that are not fixed."""
         check_choice("grid", self.search, ("small", "paper"))
-        grid, prefix = (
-            _parts(estimator)[-1].search_grid,
-            "base__" if MODELS[self.model].base else "",
-        )
+        base = getattr(estimator, "base", None)
+        grid, prefix = getattr(base or estimator, "search_grid", {}), "base__" if base else ""
         if self.search == "paper":
             grid = PAPER_GRIDS.get(self._networks[-1], grid)
         fixed = set(self.settings)
         if any(isinstance(value, Circuit) for value in estimator.get_params().values()):
             fixed |= set(getattr(estimator, "replaced_by_circuit", ()))
-        return {prefix + name: values for name, values in grid.items() if name not in fixed}
+        if not isinstance(self.model, str):
+            fixed |= set(changed_settings(base or estimator, grid))
+        grid = {prefix + name: values for name, values in grid.items() if name not in fixed}
+        return _refined(grid, self.min_search_points)
 
     def _preset(self) -> dict[str, Any]:
         if self.preset is None:
@@ -118,7 +192,7 @@ class Recipe:
 
 def check_recipes(recipes: Sequence[Recipe]) -> None:
     """Raise `InputError`, before any work, for a setting that is impossible or that none uses."""
-    parts = [part for recipe in recipes for part in _parts(recipe._configured())]
+    parts = [part for recipe in recipes for part in recipe.parts()]
     # Every model may be given the seed, and the device that all of them run on anyway.
     known = {name for part in parts for name in part.get_params(False)} | {"random_state"}
     for recipe in recipes:
@@ -126,19 +200,33 @@ def check_recipes(recipes: Sequence[Recipe]) -> None:
             if (name, value) != ("device", "cpu"):
                 check_choice("setting", name, sorted(known))
     for part in parts:
-        check_settings(part)
+        if isinstance(part, Regressor):
+            check_settings(part)
     if all(r.features == "graph" and r.feature_names(False) != "graph" for r in recipes):
         raise InputError("Only graph networks read the graph features.")
     if all(r.search is not None and not r._grid(r._configured()) for r in recipes):
         raise InputError("There is no setting left to search. Leave out --search.")
 
 
-def _build(name: str) -> Regressor:
-    model = MODELS[name]
+def _build(given: str | BaseEstimator) -> Any:
+    if not isinstance(given, str):
+        return clone(given)
+    model = MODELS[given]
     base = {"base": _build(model.base)} if model.base else {}
     return import_name(model.place)(**base, **(model.arguments or {}))
 
 
-def _parts(estimator: Regressor) -> list[Regressor]:
-    base = getattr(estimator, "base", None)
-    return [estimator, base] if isinstance(base, Regressor) else [estimator]
+def _parts(estimator: Any) -> list[Any]:
+    """Return the estimator and the unfitted ones inside it."""
+    inside = [part for part in estimator.get_params().values() if isinstance(part, BaseEstimator)]
+    return [estimator, *(part for part in inside if not hasattr(part, "n_features_in_"))]
+
+
+def _refined(grid: Grid, n_points: int) -> Grid:
+    """Return the grid with enough values between those of its first continuous setting."""
+    for name, values in grid.items():
+        others = len(ParameterGrid(grid)) // len(values)
+        if len(values) * others < n_points and all(isinstance(v, float) and v > 0 for v in values):
+            spread = np.geomspace(min(values), max(values), -(-n_points // others))
+            return grid | {name: [float(f"{value:.3g}") for value in spread]}
+    return grid

@@ -20,6 +20,7 @@ from qmolprop.pretrained.bonds.model import BondModel
 from qmolprop.pretrained.bonds.readout import BondReadout
 from qmolprop.pretrained.encoder import TARGETS
 from qmolprop.pretrained.properties.predictor import PropertyPredictor
+from qmolprop.quantum import Circuit
 from qmolprop.quantum.interop.exported import ExportedCircuit
 from qmolprop.quantum.ladder.z_sum import encoding_angles
 from qmolprop.quantum.noise import noise_model
@@ -53,6 +54,11 @@ def circuit_angles(model: Any, X: Any, *, smiles_column: str | None = None) -> N
         raise InputError("Angles need a fitted estimator, or a model from `train`.")
     X = model.features(X, smiles_column) if isinstance(model, Predictor) else X
     return np.stack([angles(X) for angles in ways], axis=1).astype(np.float64)
+
+
+def first_circuit(model: Any) -> Circuit | None:
+    """Return the circuit of a fitted estimator, or None if it has none."""
+    return next((found.exported.circuit for found in _circuits(model, "model")), None)
 
 
 def _all_circuits(model: Any) -> list[_Found]:

@@ -10,9 +10,11 @@ if TYPE_CHECKING:  # the public classes, for editors and type checkers
     from qmolprop.models.classical.linear import Linear as Linear
     from qmolprop.models.classical.median import Median as Median
     from qmolprop.models.classical.svr import SVR as SVR
+    from qmolprop.models.classical.svr import AngleSVR as AngleSVR
     from qmolprop.models.classical.trees import GradientBoosting as GradientBoosting
     from qmolprop.models.classical.trees import RandomForest as RandomForest
     from qmolprop.models.meta.auto import Auto as Auto
+    from qmolprop.models.meta.best import BestClassical as BestClassical
     from qmolprop.models.meta.conformal import Conformal as Conformal
     from qmolprop.models.meta.delta import Delta as Delta
     from qmolprop.models.meta.search import Search as Search
@@ -73,6 +75,8 @@ MODELS = {
     "linear": Model("classical", "classical.linear.Linear", "ridge regression"),
     "stack": Model("classical", "meta.stack.Stack", "linear, gbm and svr, stacked"),
     "svr": Model("classical", "classical.svr.SVR", "support vector regression, RBF kernel"),
+    "angle-svr": Model("classical", "classical.svr.AngleSVR", "svr on a circuit's inputs"),
+    "best": Model("classical", "meta.best.BestClassical", "svr, trees or linear, by inner folds"),
     "rf": Model("classical", "classical.trees.RandomForest", "random forest"),
     "gbm": Model("classical", "classical.trees.GradientBoosting", "gradient-boosted trees"),
     "mlp": Model("classical", "neural.mlp.MLP", "multi-layer perceptron"),

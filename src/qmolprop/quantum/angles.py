@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import reduce
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -20,6 +21,8 @@ ARITHMETIC = {
 # NumPy, torch and Qiskit all know these by the same names.
 FUNCTIONS = ("sin", "cos", "tan", "arcsin", "arccos", "arctan", "exp", "log", "abs", "sign")
 SOURCES = ("x", "w")
+# These become products, since OpenQASM's parser reads no powers.
+_SMALL_POWERS: dict[object, int] = {power: power for power in (-4, -3, -2, -1, 2, 3, 4)}
 _STRENGTH = {"+": 1, "-": 1, "*": 2, "/": 2, "**": 3}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "/": 1, "**": 1}  # as the right operand
 
@@ -208,7 +211,7 @@ def _combine(operation: str, left: Any, right: Any) -> Any:
         return NotImplemented
     if right == _NEUTRAL[operation]:
         return left
-    if operation == "**" and right in (-4, -3, -2, -1, 2, 3, 4):  # OpenQASM's parser has no powers
-        product = math.prod([left] * int(abs(right)))
-        return product if right > 0 else 1 / product
+    if operation == "**" and right in _SMALL_POWERS:
+        product = reduce(operator.mul, [left] * abs(power := _SMALL_POWERS[right]))
+        return product if power > 0 else 1 / product
     return Angle(operation, as_value(left), as_value(right))

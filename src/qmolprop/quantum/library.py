@@ -166,6 +166,21 @@ def qcnn(
     return Circuit(n_qubits, tuple(gates)), active
 
 
+def trainable_twin(circuit: Circuit, n_weights: int | None = None) -> Circuit:
+    """Return a circuit with no entangling gates, with every feature and as many working weights.
+
+    Without its entangling gates, a circuit's rotations would merge into two or three a qubit. So
+    here each qubit has one feature, and takes RY(feature + weight) and RX(weight) in turn.
+    """
+    n = max(circuit.n_qubits, circuit.n_features)
+    gates = []
+    for index in range(max(n, circuit.n_weights if n_weights is None else n_weights)):
+        turn, qubit = divmod(index, n)
+        upload = Gate("ry", (qubit,), x[qubit % circuit.n_features] + w[index])
+        gates.append(Gate("rx", (qubit,), w[index]) if turn % 2 else upload)
+    return Circuit(n, gates)
+
+
 def _phase_layers(phases: list, couplings: Iterable[tuple], reps: int) -> Circuit:
     layer = [Gate("h", (q,)) for q in range(len(phases))]
     layer += [Gate("rz", (q,), phase) for q, phase in enumerate(phases)]

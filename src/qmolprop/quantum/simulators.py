@@ -25,7 +25,8 @@ def exact_simulation(
             return Simulation(circuit, x)
         is_shallow = _KERNEL_SPEED * 4 ** window(circuit) < 2 ** min(n, memory.MAX_QUBITS + 4)
         return Sweep(circuit, x, noise) if is_shallow else Simulation(circuit, x)
-    if n > _MAX_NARROW_NOISY_QUBITS and window(circuit) < min(n - 2, density.MAX_QUBITS + 1):
+    is_wide = n > _MAX_NARROW_NOISY_QUBITS
+    if window(circuit) < (min(n - 2, density.MAX_QUBITS + 1) if is_wide else min(n - 1, 2)):
         return Sweep(circuit, x, noise)
     return DensitySimulation(circuit, x, noise)
 

@@ -6,6 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 _BLUE = "#2a6f97"
+_ROLE_COLOURS = {"quantum": "#7b2cbf", "hybrid": "#c77dff", "classical": _BLUE, "control": "grey"}
+_VERDICT_COLOURS = {"better": _BLUE, "worse": "#c1440e", "equivalent": "#2d6a4f"}
 _MAX_POINTS = 5000
 
 
@@ -31,22 +33,27 @@ def parity(predictions: pd.DataFrame, quantity: str) -> Figure:
     low, high = predictions["actual"].agg(["min", "max"])
     for ax, (name, rows) in zip(axes, models, strict=True):
         shown = rows.sample(min(len(rows), _MAX_POINTS), random_state=0)
-        ax.scatter(shown["actual"], shown["predicted"], s=6, alpha=0.3, color=_BLUE, linewidths=0)
+        dots = {"s": 6, "alpha": 0.3, "color": _BLUE, "linewidths": 0, "rasterized": True}
+        ax.scatter(shown["actual"], shown["predicted"], **dots)  # type: ignore[arg-type]
         ax.plot([low, high], [low, high], color="black", linewidth=0.7)
         mae = (rows["predicted"] - rows["actual"]).abs().mean()
-        ax.set_title(f"{name}\nMAE {mae:.3g}", fontsize=10)
+        ax.set_title(f"{name}\nMAE {mae:.3g}", fontsize=10, parse_math=False)
     figure.supxlabel(f"Actual {quantity}", fontsize=10, parse_math=False)
     figure.supylabel(f"Predicted {quantity}", fontsize=10, parse_math=False)
     return figure
 
 
-def fold_errors(maes: pd.DataFrame, quantity: str) -> Figure:
+def fold_errors(maes: pd.DataFrame, quantity: str, roles: pd.Series) -> Figure:
     """Each model's MAE on each fold, best at the top, from a folds-by-models table."""
     means = maes.mean().sort_values(ascending=False)
     figure, (ax,) = panels(1, 1, (7, 1 + 0.3 * len(means)))
-    ax.barh(means.index, means, color=_BLUE, alpha=0.5)
-    for _, fold in maes[means.index].iterrows():
-        ax.scatter(fold, np.arange(len(means)), s=9, color="black")
+    places, roles = np.arange(len(means)), roles[means.index]
+    for role, colour in _ROLE_COLOURS.items():
+        if (has_role := (roles == role).to_numpy()).any():
+            ax.barh(places[has_role], means[has_role], color=colour, alpha=0.6, label=role)
+    ax.scatter(maes[means.index], np.tile(places, (len(maes), 1)), s=9, color="black")
+    ax.set_yticks(places, means.index, parse_math=False)
+    ax.legend(loc="upper right", frameon=False)
     ax.set_xlabel(f"MAE of {quantity} (bar: mean; dots: folds)", parse_math=False)
     return figure
 
@@ -54,11 +61,29 @@ def fold_errors(maes: pd.DataFrame, quantity: str) -> Figure:
 def forest(verdicts: pd.DataFrame) -> Figure:
     """Paired differences with their intervals."""
     figure, (ax,) = panels(1, 1, (8, 1 + 0.27 * len(verdicts)))
-    colours = verdicts["verdict"].map({"better": _BLUE, "worse": "#c1440e", "inconclusive": "grey"})
+    colours = verdicts["verdict"].map(_VERDICT_COLOURS).fillna("grey")
     places = np.arange(len(verdicts))[::-1]
     ax.hlines(places, verdicts["lower"], verdicts["upper"], colors=colours.tolist())
     ax.scatter(verdicts["mae_difference"], places, c=colours.tolist(), s=16)
     ax.axvline(0, color="black", linewidth=0.7)
-    ax.set_yticks(places, verdicts["model"] + " vs " + verdicts["against"], fontsize=9)
+    ax.set_yticks(
+        places, verdicts["model"] + " vs " + verdicts["against"], fontsize=9, parse_math=False
+    )
     ax.set_xlabel("Difference in MAE (left of zero favours the first)")
+    return figure
+
+
+def sweep(scores: pd.DataFrame, setting: str, quantity: str) -> Figure:
+    """Each model's MAE at each value of a setting, in the order given."""
+    figure, (ax,) = panels(1, 1, (8, 4))
+    values = list(scores["value"].unique())
+    for number, (label, own) in enumerate(scores.groupby("model", sort=False)):
+        if label != "median":
+            line = ("-o", "--s", ":^")[number // 10 % 3]
+            ax.plot(own["value"].map(values.index), own["mae"], line, markersize=4, label=label)
+    ax.set_xticks(range(len(values)), values, parse_math=False)
+    ax.set_xlabel(setting, parse_math=False)
+    ax.set_ylabel(f"MAE of {quantity}", parse_math=False)
+    for text in figure.legend(loc="outside right upper", frameon=False, fontsize=9).get_texts():
+        text.set_parse_math(False)
     return figure

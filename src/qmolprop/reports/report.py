@@ -33,11 +33,21 @@ class Report:
     def heading(self, text: str) -> None:
         self._blocks.append({"heading": text})
 
-    def text(self, text: str) -> None:
-        self._blocks.append({"text": text})
+    def text(self, text: str, is_conclusion: bool = False) -> None:
+        self._blocks.append({"text": text, "is_conclusion": is_conclusion})
 
-    def table(self, table: pd.DataFrame, caption: str = "", file: str | None = None) -> None:
-        """Show a table, and with `file`, also write it as CSV."""
+    def listing(self, text: str, caption: str) -> None:
+        """Show text of fixed width, folded away under its caption."""
+        self._blocks.append({"listing": text, "caption": caption})
+
+    def table(
+        self,
+        table: pd.DataFrame,
+        caption: str = "",
+        file: str | None = None,
+        latex: str | None = None,
+    ) -> None:
+        """Show a table. Also write it as CSV to any `file`, and as `latex` under `tables/`."""
         numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
         rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
         self._blocks.append(
@@ -45,6 +55,12 @@ class Report:
         )
         if file:
             self.attach(table, file)
+        if latex:
+            headings = [str(name).replace("_", " ") for name in table]
+            alignment = "".join("r" if is_number else "l" for is_number in numeric)
+            cells = pd.DataFrame(rows, columns=headings)
+            text = cells.to_latex(index=False, escape=True, column_format=alignment)
+            self.attach_file(text.encode(), f"tables/{latex}")
 
     def include(self, template: str, data: object) -> None:
         """Show an interactive part: a template in this package, which reads `block.data`."""
@@ -59,14 +75,20 @@ class Report:
         self._files[file] = content
 
     def figure(self, figure: "Figure", caption: str, file: str | None = None) -> None:
-        """Show a figure, and with `file`, also write it under `figures/`."""
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format="png", dpi=100)
-        self._blocks.append(
-            {"image": base64.b64encode(buffer.getvalue()).decode(), "caption": caption}
-        )
-        if file:
-            self.attach_file(buffer.getvalue(), f"figures/{file}")
+        """Show a figure. A `file` under `figures/` gets it as SVG, and as PNG if it is named so."""
+        kind, pictures = "svg" if file and file.endswith(".svg") else "png", {}
+        for each in {kind, "svg"} if file else {kind}:
+            figure.savefig(buffer := io.BytesIO(), format=each, dpi=100)
+            pictures[each] = buffer.getvalue()
+            if file:
+                self.attach_file(pictures[each], f"figures/{Path(file).stem}.{each}")
+        self.image(pictures[kind], kind, caption)
+
+    def image(self, content: bytes, kind: str, caption: str) -> None:
+        """Show an `svg` or `png` picture."""
+        media = "svg+xml" if kind == "svg" else kind
+        address = f"data:image/{media};base64,{base64.b64encode(content).decode()}"
+        self._blocks.append({"image": address, "caption": caption})
 
     def write(self, folder: Path, settings: Mapping[str, object] | None = None) -> Path:
         """Write `report.html`, its files and any `settings.json`, all or none; return the page."""

@@ -7,11 +7,11 @@ import pandas as pd
 
 from qmolprop.evaluation.crossval import KEYS
 from qmolprop.evaluation.metrics import fold_scores, summarise
+from qmolprop.models.controls import STRONG_BASELINE
 from qmolprop.models.presets import PRESETS
 from qmolprop.reports.report import Report
 from qmolprop.reports.verdicts import add_verdicts, control_pairs
 from qmolprop.studies import amine_figures
-from qmolprop.workflows.compare import STRONG_BASELINE
 from qmolprop.workflows.tasks import Task
 
 _KEYS = [*KEYS, "property", "noise"]

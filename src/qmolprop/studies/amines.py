@@ -15,13 +15,14 @@ from qmolprop.errors import check_choice
 from qmolprop.evaluation.crossval import Entry, make_folds
 from qmolprop.features.featurizer import Featurizer
 from qmolprop.models.catalog import Recipe
+from qmolprop.models.controls import STRONG_BASELINE
 from qmolprop.models.neural.hybrid import HEADS
 from qmolprop.models.presets import PRESETS
 from qmolprop.parallel import run_jobs
 from qmolprop.quantum import DEVICES
 from qmolprop.studies.amine_cells import STRATEGIES, TEST_DEVICE, Job, Variant
 from qmolprop.studies.amine_report import amine_report
-from qmolprop.workflows.compare import STRONG_BASELINE, Outcome
+from qmolprop.studies.outcome import Outcome
 from qmolprop.workflows.tasks import Task, dataset_task
 
 

@@ -17,9 +17,10 @@ from qmolprop.features.bond_features import paper_features, rich_features
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import MLP, QSVR, Search
 from qmolprop.models.catalog import Recipe
+from qmolprop.models.controls import BEST, STRONG_BASELINE
 from qmolprop.models.meta.reduced import Reduced
 from qmolprop.studies.bde_report import CLASSICAL, QUANTUM, bde_report
-from qmolprop.workflows.compare import STRONG_BASELINE, Outcome
+from qmolprop.studies.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ def _paper_entries(X: NDArray, budget: Budget, seed: int) -> list[Entry]:
 
 def _default_entries(features: dict[str, NDArray], budget: Budget, seed: int) -> list[Entry]:
     recipes = {}
-    for name in (*CLASSICAL, *QUANTUM, STRONG_BASELINE, "median"):
+    for name in (*CLASSICAL, *QUANTUM, STRONG_BASELINE, BEST, "median"):
         recipes[name] = recipe = Recipe(name, {"random_state": seed}, search=budget.search)
         recipes |= {f"{name}-{label}": twin for label, twin in recipe.controls().items()}
     entries = []
@@ -147,7 +148,7 @@ def _default_entries(features: dict[str, NDArray], budget: Budget, seed: int) ->
         estimator = recipe.estimator()
         entries.append(Entry(label, "default", "paper", estimator, features["paper"]))
         # Quantum models reduce the features themselves; the others get the same six components.
-        on_six = estimator if recipe.model in QUANTUM else Reduced(estimator)
+        on_six = estimator if recipe.model in (*QUANTUM, "angle-svr") else Reduced(estimator)
         entries.append(Entry(label, "default", "rich", on_six, features["rich"]))
     strong = recipes[STRONG_BASELINE].estimator()
     return [*entries, Entry(STRONG_BASELINE, "default", "rich-unreduced", strong, features["rich"])]

@@ -5,11 +5,11 @@ import pandas as pd
 
 from qmolprop.evaluation import kernel_checks
 from qmolprop.evaluation.metrics import mae_by, summarise, within_thresholds
+from qmolprop.models.controls import STRONG_BASELINE
 from qmolprop.reports import figures
 from qmolprop.reports.report import Report
 from qmolprop.reports.verdicts import add_verdicts, control_pairs
 from qmolprop.studies import bde_figures
-from qmolprop.workflows.compare import STRONG_BASELINE
 
 _SCORES = ["mse", "rmse", "mae", "r2", "within_5", "within_10"]
 _PUBLISHED = pd.DataFrame(

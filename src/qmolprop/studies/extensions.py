@@ -25,7 +25,7 @@ from qmolprop.reports.report import Report
 from qmolprop.reports.verdicts import add_verdicts
 from qmolprop.storage.cache import CHECKPOINTS
 from qmolprop.studies import replay
-from qmolprop.workflows.compare import Outcome
+from qmolprop.studies.outcome import Outcome
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import check_X_y
 
 from qmolprop import progress
 from qmolprop.chem.standardise import AS_NUMBERED, WHOLE_COMPOUND, standardise
@@ -14,6 +16,7 @@ from qmolprop.datasets.curation import Curated
 from qmolprop.datasets.registry import DATASETS, load_dataset
 from qmolprop.errors import InputError
 from qmolprop.models.catalog import Recipe
+from qmolprop.models.scaling import distinct_rows
 from qmolprop.tables import columns
 from qmolprop.tables.conditions import CONDITIONS, Condition
 from qmolprop.tables.numbers import as_text, to_numbers
@@ -59,7 +62,7 @@ class Task:
 
     def check_unseen(self, recipes: Sequence[Recipe]) -> None:
         """Raise `InputError` if a recipe would be scored on labels that it starts out knowing."""
-        if self.name == "bde" and any(r.estimator().starts_from_encoder for r in recipes):
+        if self.name == "bde" and any(recipe.starts_from_encoder for recipe in recipes):
             raise InputError(
                 "That starts from the shipped bond model, which was trained on this data set, so "
                 "no error measured on it would be honest. Use bondnet from scratch."
@@ -101,7 +104,7 @@ def dataset_task(
 
 def table_task(
     source: str | Path | pd.DataFrame,
-    targets: str | Sequence[str],
+    targets: str | Sequence[str] | None,
     descriptors: Sequence[str] | None = None,
     *,
     smiles_column: str | None = None,
@@ -112,14 +115,15 @@ def table_task(
     """Return the task of a user's file or table, or raise `InputError` listing its unusable rows.
 
     A temperature that varies is an input beside any `descriptors`, unless those are an empty list.
-    The `baseline` column, for delta learning, becomes the last descriptor.
+    The `baseline` column, for delta learning, becomes the last descriptor. Rows that are only to be
+    featurised have None for `targets`.
     """
     if isinstance(source, pd.DataFrame):
         path, given = None, source.reset_index(drop=True)
     else:
         path, given = Path(source), TableFile(source, smiles_column).whole()
-    wanted = _named_columns(given, [targets] if isinstance(targets, str) else targets)
-    if not wanted:
+    wanted = _named_columns(given, [targets] if isinstance(targets, str) else targets or ())
+    if not wanted and targets is not None:
         raise InputError(
             f"Name the --target-columns. The columns are: {', '.join(map(str, given))}."
         )
@@ -146,13 +150,26 @@ def table_task(
         raise InputError(_listing(problems, "line" if path else "row"))
     curated = Curated(rows.drop(columns="error"))
     curated.drop(rows["error"] != "", "unusable")
-    curated.drop(curated.table[list(wanted)].isna().all(axis=1), "no target value")
+    if wanted:
+        curated.drop(curated.table[list(wanted)].isna().all(axis=1), "no target value")
     for target in wanted:
         if curated.table[target].isna().all():
             raise InputError(f"No usable row has a value for {target}.")
     inputs = _with_varying_conditions(curated.table.drop(columns=list(wanted)), named)
     name = path.name if path else "table"
     return Task(name, curated.table, wanted, inputs + last, curated.summary(), path, readings)
+
+
+def matrix_task(X: ArrayLike, y: ArrayLike) -> Task:
+    """Return the task of a plain matrix. Its equal rows count as one molecule."""
+    try:
+        matrix, values = check_X_y(X, y, dtype=np.float32, y_numeric=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A plain matrix needs numbers, and one value a row: {error}") from error
+    table = pd.DataFrame(matrix).add_prefix("x")
+    descriptors = tuple(table)
+    table = table.assign(y=values.astype(float), skeleton=distinct_rows(matrix)[1])
+    return Task("a matrix", table, ("y",), descriptors, Curated(table).summary())
 
 
 def _named_columns(table: pd.DataFrame, values: Sequence[str]) -> tuple[str, ...]:

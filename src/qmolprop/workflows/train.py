@@ -15,24 +15,29 @@ from qmolprop.models.meta.conformal import Conformal
 from qmolprop.models.predictor import Predictor
 from qmolprop.storage.cache import CHECKPOINTS
 from qmolprop.storage.folders import check_vacant, save
+from qmolprop.storage.tree import encode
 from qmolprop.uncertainty.domain import Domain
 from qmolprop.workflows.tasks import Task
 
 
-def train(task: Task, recipe: Recipe, folder: str | Path, *, overwrite: bool = False) -> Predictor:
-    """Fit a model with intervals for each target, and save them with the featuriser in `folder`.
+def train(
+    task: Task, recipe: Recipe, folder: str | Path | None = None, *, overwrite: bool = False
+) -> Predictor:
+    """Fit a model with intervals for each target, and save the whole in any `folder`.
 
     Networks leave checkpoints there while they train, so the same call resumes an interrupted one.
     """
-    folder = Path(folder)
-    check_vacant(folder, overwrite)
+    checkpoints = None if folder is None else Path(folder, CHECKPOINTS)
+    if folder is not None:
+        check_vacant(Path(folder), overwrite)
+        encode(recipe.estimator(), {})  # refuses, before any work, what cannot be stored
     check_recipes([recipe])
     task.check_unseen([recipe])
     featurizer = Featurizer(recipe.feature_names(task.of_bonds), task.descriptors)
     graphs = graph_rows(task.table)
     X, groups = featurizer.transform_all(task.table, graphs), molecule_groups(task.table)
     measures = task.table[[*task.descriptors, *task.fixed_conditions]]
-    estimator, checkpoints = recipe.estimator(), folder / CHECKPOINTS
+    estimator = recipe.estimator()
     values = task.table[list(task.targets)].to_numpy(float)
     joint = estimator.fit(X, values, groups, checkpoints) if learns_together(estimator) else None
     models, domains = {}, {}
@@ -53,6 +58,7 @@ def train(task: Task, recipe: Recipe, folder: str | Path, *, overwrite: bool = F
         joint,
         task.standardisation,
     )
-    save(predictor, folder, overwrite=overwrite)
-    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+    if checkpoints is not None:
+        save(predictor, checkpoints.parent, overwrite=overwrite)
+        shutil.rmtree(checkpoints, ignore_errors=True)
     return predictor

@@ -1,13 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from qiskit.quantum_info import Statevector
 from sklearn.datasets import make_friedman1
 
 import qmolprop
 from qmolprop import InputError
 from qmolprop.models import MKL, MLP, QCNN, QNN, QRF, QSVR, VQR, AdaptiveVQR, Hybrid
-from qmolprop.quantum import Circuit, efficient_su2, to_qasm3, w, x
+from qmolprop.models.catalog import Recipe
+from qmolprop.quantum import Circuit, efficient_su2, expectation, to_qasm3, w, x
 
 X, Y = make_friedman1(160, n_features=5, noise=0.3, random_state=0)
 ENCODING = Circuit(3, [("ry", q % 3, x[q] * w[q]) for q in range(5)] + [("crx", (2, 0), w[5])])
@@ -98,3 +100,24 @@ def test_the_ansatz_grows_by_the_largest_gradient():
 def test_a_setting_is_used_or_refused(model, message):
     with pytest.raises(InputError, match=message):
         model.fit(X, Y)
+
+
+@pytest.mark.parametrize("name", ["vqr", "qnn", "qcnn", "adapt"])
+def test_a_twin_sees_every_input_and_all_its_weights_work(name):
+    rng = np.random.default_rng(0)
+    rows = rng.random((60, 6))
+    model, twin = (
+        Recipe(name, {"max_iter": 2, "entanglement": kind}).estimator().fit(rows, rows.sum(1))
+        for kind in ("linear", "none")
+    )
+    circuit = twin.circuit_
+    assert circuit.n_weights >= model.circuit_.n_weights
+    assert all(len(gate.qubits) == 1 for gate in circuit.gates)
+    slopes = torch.autograd.functional.jacobian(
+        lambda w: expectation(circuit, twin.labels_, 6 * rows[:40], w).flatten(),
+        torch.tensor(rng.uniform(-3, 3, circuit.n_weights)),
+    )
+    assert torch.linalg.matrix_rank(slopes) == circuit.n_weights
+    assert all(
+        (twin.predict(rows * (np.arange(6) != k)) != twin.predict(rows)).any() for k in range(6)
+    )

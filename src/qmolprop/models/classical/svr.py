@@ -1,6 +1,6 @@
 """Support vector regression with a classical kernel."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +8,11 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from qmolprop.models.base import Grid
 from qmolprop.models.kernel_regressor import KernelRegressor
+from qmolprop.models.quantum.qubit_scaler import QubitScaler
 from qmolprop.models.scaling import Reducer
-from qmolprop.models.settings import NonNegative, Positive, Seed
+from qmolprop.models.settings import Count, NonNegative, Origin, Positive, Seed
+
+_ANGLE_VARIANCE = 1 / 12  # of values spread evenly from 0 to 1
 
 
 class SVR(KernelRegressor):
@@ -38,3 +41,32 @@ class SVR(KernelRegressor):
 
     def _fit_scaler(self, X: NDArray, y: NDArray) -> Reducer:
         return Reducer(None).fit(X, y)
+
+
+class AngleSVR(SVR):
+    """`SVR` on exactly what a circuit gets: the features reduced and scaled to `n_qubits` angles.
+
+    `recipe` chooses the scaling, as for `VQR`.
+    """
+
+    def __init__(
+        self,
+        n_qubits: Count | None = None,
+        *,
+        recipe: Origin = "default",
+        C: Positive = 10.0,
+        epsilon: NonNegative = 0.05,
+        gamma: Positive = 0.5,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(C=C, epsilon=epsilon, gamma=gamma, random_state=random_state)
+        self.n_qubits = n_qubits
+        self.recipe = recipe
+
+    def kernel_matrix(self, A: NDArray, B: NDArray | None = None) -> NDArray[np.float64]:
+        return rbf_kernel(A, B, gamma=self.gamma / (A.shape[1] * _ANGLE_VARIANCE))
+
+    def _fit_scaler(self, X: NDArray, y: NDArray) -> Any:
+        return QubitScaler(self.n_qubits, "minmax" if self.recipe == "paper" else "spread").fit(
+            X, y
+        )

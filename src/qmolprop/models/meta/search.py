@@ -1,5 +1,6 @@
 """Grid search on inner folds."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -35,24 +36,42 @@ class Search(Wrapper):
     ) -> Self:
         """Fit. With `checkpoint_dir`, a repeated call resumes."""
         X, y = self._check_fit(X, y, min_rows=self.n_folds)
-        groups = np.arange(len(y)) if groups is None else np.asarray(groups)
-
-        def fit(point: dict, rows: NDArray | slice) -> BaseEstimator:
-            extras = {"groups": groups[rows], "checkpoint_dir": checkpoint_dir}
-            return fit_clone(clone(self.estimator).set_params(**point), X[rows], y[rows], **extras)
-
-        def error(point: dict, train: NDArray, test: NDArray) -> float:
-            return np.abs(fit(point, train).predict(X[test]) - y[test]).mean()
-
-        # Not GridSearchCV: its jobs would share torch's random state in a Dask worker's threads.
         points = list(ParameterGrid(self.grid))
-        folds = list(GroupKFold(self.n_folds, shuffle=True, random_state=0).split(y, groups=groups))
-        errors = run_jobs(partial(error, point, *fold) for point in points for fold in folds)
-        done = list(progress.track(errors, "Searching", len(points) * len(folds)))
-        self.best_params_ = points[np.reshape(done, (len(points), -1)).mean(axis=1).argmin()]
-        self.best_estimator_ = fit(self.best_params_, slice(None))
+        candidates = [clone(self.estimator).set_params(**point) for point in points]
+        best = inner_errors(candidates, X, y, groups, self.n_folds, checkpoint_dir).argmin()
+        extras = {"groups": _or_each_row(groups, len(y)), "checkpoint_dir": checkpoint_dir}
+        self.best_params_ = points[best]
+        self.best_estimator_ = fit_clone(candidates[best], X, y, **extras)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         X = self._check_predict(X)
         return self.best_estimator_.predict(X)
+
+
+def inner_errors(
+    candidates: Sequence[BaseEstimator],
+    X: Any,
+    y: ArrayLike,
+    groups: ArrayLike | None,
+    n_folds: int,
+    checkpoint_dir: Path | None = None,
+) -> NDArray[np.float64]:
+    """Return each candidate's mean absolute error over folds that keep the `groups` together."""
+    values = np.asarray(y)
+    labels = _or_each_row(groups, len(values))
+
+    def error(candidate: BaseEstimator, train: NDArray, test: NDArray) -> float:
+        extras = {"groups": labels[train], "checkpoint_dir": checkpoint_dir}
+        fitted = fit_clone(candidate, X[train], values[train], **extras)
+        return np.abs(fitted.predict(X[test]) - values[test]).mean()
+
+    # Not GridSearchCV: its jobs would share torch's random state in a Dask worker's threads.
+    folds = list(GroupKFold(n_folds, shuffle=True, random_state=0).split(values, groups=labels))
+    errors = run_jobs(partial(error, each, *fold) for each in candidates for fold in folds)
+    done = list(progress.track(errors, "Searching", len(candidates) * len(folds)))
+    return np.reshape(done, (len(candidates), -1)).mean(axis=1)
+
+
+def _or_each_row(groups: ArrayLike | None, n_rows: int) -> NDArray:
+    return np.arange(n_rows) if groups is None else np.asarray(groups)

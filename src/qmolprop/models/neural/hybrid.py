@@ -34,6 +34,7 @@ from qmolprop.nn.heads import CircuitHead, FourierHead, ProjectedHead, QuantumHe
 from qmolprop.nn.network import Network
 from qmolprop.quantum import Circuit
 from qmolprop.quantum.ladder.z_sum import ladder_circuit
+from qmolprop.quantum.library import trainable_twin
 from qmolprop.quantum.noise import Noise
 from qmolprop.quantum.observables import as_observables, z_sum
 
@@ -50,7 +51,8 @@ class Hybrid(NeuralRegressor):
         `FrozenEstimator`, a fitted one stands for the pretraining.
     strategy : `scratch` (HQSc) starts from random weights. `finetune` (HQFi) and `frozen` (HQFr)
         first fit `base` on the same rows, then train everything, or the projection and head alone.
-    head : `quantum`; `unentangled`, the same without CNOTs; or `classical`, a `FourierHead`.
+    head : `quantum`; `unentangled`, its twin with no CNOTs and as many working weights;
+        or `classical`, a `FourierHead`.
     circuit, observable : Your own head, and what it reads: by default the sum of Z. A linear layer
         gives the circuit its features, each as an angle from 0 to pi.
     noise, shots : A device's name or a `NoiseModel`, and the measurements of each string. Both are
@@ -71,6 +73,8 @@ class Hybrid(NeuralRegressor):
     initial_weights: InitialWeights = "full"
     device: str = "cpu"
     random_state: Seed = 0
+
+    is_twin_ = False  # models stored without it left out their CNOTs, and did no more
 
     @property
     def reads_graphs(self) -> bool:
@@ -105,7 +109,7 @@ class Hybrid(NeuralRegressor):
     def _head(self) -> QuantumHead | CircuitHead | FourierHead:
         is_entangled = self.head == "quantum"
         options: dict[str, Any] = {"noise": self.noise, "shots": self.shots}
-        if self.circuit is None and self.observable is None:
+        if self.circuit is None and self.observable is None and not self.is_twin_:
             if self.head == "classical":
                 return FourierHead(self.n_qubits, self.depth)
             return QuantumHead(self.n_qubits, self.depth, entangled=is_entangled, **options)
@@ -116,10 +120,14 @@ class Hybrid(NeuralRegressor):
         if self.head == "classical":  # with as many weights at least
             depth = max(1, math.ceil(circuit.n_weights / circuit.n_features))
             return FourierHead(circuit.n_features, depth)
-        observable = self.observable or z_sum(circuit.n_qubits)
-        return CircuitHead(
-            circuit if is_entangled else circuit.unentangled(), observable, **options
-        )
+        if self.is_twin_:
+            twin = trainable_twin(circuit)
+            return CircuitHead(twin, z_sum(twin.n_qubits), **options)
+        return CircuitHead(circuit, self.observable or z_sum(circuit.n_qubits), **options)
+
+    def _fit_scales(self, X: Inputs, y: NDArray) -> None:
+        self.is_twin_ = self.head == "unentangled"
+        super()._fit_scales(X, y)
 
     def schedule(self) -> training.Schedule:
         return self._base.schedule()
@@ -136,7 +144,8 @@ class Hybrid(NeuralRegressor):
         # A quarter of that leaves room for the tails.
         mean, spread = super()._target_scaling(y)
         n_qubits = self.circuit.n_qubits if self.circuit else self.n_qubits
-        terms = as_observables(self.observable or z_sum(n_qubits), n_qubits).coefficients
+        observable = self.observable if self.head == "quantum" else None
+        terms = as_observables(observable or z_sum(n_qubits), n_qubits).coefficients
         return mean, spread * 4 / np.linalg.norm(terms)
 
     def _warm_start(self, network: Network, X: Inputs, y: NDArray, extras: dict) -> None:

@@ -12,7 +12,7 @@ from qmolprop.models.quantum.objective import Objective
 from qmolprop.models.quantum.variational import VQR, Member
 from qmolprop.models.settings import Count, CountOrZero
 from qmolprop.quantum import Circuit, w
-from qmolprop.quantum.library import entangled_pairs
+from qmolprop.quantum.library import entangled_pairs, trainable_twin
 from qmolprop.quantum.noise import IDEAL
 
 _FLAT = 1e-6  # a gradient under this is rounding
@@ -43,6 +43,9 @@ class AdaptiveVQR(VQR):
         super()._fit_scaler(X, y)
 
     def _fit_member(self, objective: Objective, start: NDArray, rng: np.random.Generator) -> Member:
+        if self.is_twin_:  # it has all its weights from the start, and as many evaluations
+            minimum = self._minimize(objective, start, rng, self.max_iter * (1 + self.max_gates))
+            return Member(minimum, objective.evaluate(minimum.point))
         point, history = self._minimize(objective, start, rng, self.max_iter)
         candidates = self._candidates(objective.circuit.n_qubits)
         for _ in range(self.max_gates):
@@ -54,6 +57,9 @@ class AdaptiveVQR(VQR):
             point, more = self._minimize(objective, np.append(point, 0), rng, self.max_iter)
             history += more
         return Member(Minimum(point, history), objective.evaluate(point))
+
+    def _twin(self, circuit: Circuit) -> Circuit:
+        return trainable_twin(circuit, circuit.n_weights + self.max_gates)
 
     def _candidates(self, n_qubits: int) -> list[tuple[str, tuple[int, ...]]]:
         pairs = entangled_pairs(n_qubits, self.entanglement)

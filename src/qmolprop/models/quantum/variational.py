@@ -39,7 +39,7 @@ from qmolprop.models.settings import (
 from qmolprop.parallel import run_jobs
 from qmolprop.quantum import Circuit, qcnn, real_amplitudes
 from qmolprop.quantum.expectations import Execution, Expectations
-from qmolprop.quantum.library import FEATURE_MAPS
+from qmolprop.quantum.library import FEATURE_MAPS, trainable_twin
 from qmolprop.quantum.memory import check_states
 from qmolprop.quantum.noise import Noise
 from qmolprop.quantum.observables import Observables, as_observables, each_z, pauli, z_sum
@@ -68,7 +68,8 @@ class VQR(Regressor):
     observables : One, or a list. Each gets a trained scale. By default the sum of Z.
     feature_map, feature_reps : `angle`, `zz` or `iqp`, and how often it is repeated.
     reps : Layers of the RealAmplitudes ansatz.
-    entanglement : A name or a list of pairs. `none` gives the unentangled twin, of any circuit.
+    entanglement : A name or a list of pairs. `none` gives the unentangled twin of any circuit,
+        which has as many working weights, and reads Z on each qubit beside any `observables`.
     bandwidth : Each feature is scaled to span this angle, in radians. See `auto_bandwidth`.
     scale_features : If off, the columns of X go to the circuit as they are.
     recipe : `paper` scales linearly, maps the targets to -1 to 1, and reads them as the parity
@@ -108,6 +109,7 @@ class VQR(Regressor):
 
     search_grid: ClassVar[Grid] = {"bandwidth": [0.8, 1.4, 2.4], "reps": [4, 10]}
     replaced_by_circuit: ClassVar = ("n_qubits", "feature_map", "feature_reps", "reps")
+    is_twin_ = False  # models stored without it left out their entangling gates, and did no more
 
     def fit(self, X: NDArray, y: NDArray) -> Self:
         """Minimise the mean squared error. Equal rows are run once, in single precision.
@@ -165,9 +167,11 @@ class VQR(Regressor):
     @property
     def circuit_(self) -> Circuit:
         """The fitted model's circuit. Each row of `weights_` is one member's weights."""
-        if self.circuit is not None:
-            return own_circuit(self, self.circuit, self.replaced_by_circuit)
-        return self._standard_circuit(self._n_qubits)
+        if self.circuit is None:
+            circuit = self._standard_circuit(self._n_qubits)
+        else:
+            circuit = own_circuit(self, self.circuit, self.replaced_by_circuit)
+        return self._twin(circuit) if self.is_twin_ else circuit
 
     @property
     def labels_(self) -> list[str]:
@@ -181,6 +185,7 @@ class VQR(Regressor):
         return self.n_features_in_ if self.scaler_ is None else self.scaler_.n_qubits_
 
     def _fit_scaler(self, X: NDArray, y: NDArray) -> None:
+        self.is_twin_ = self.entanglement == "none"
         count = self.n_qubits if self.circuit is None else self.circuit_.n_features
         check_states(1 if self.circuit else self.n_qubits or 1, 1)
         self.scaler_: Any = None
@@ -210,7 +215,7 @@ class VQR(Regressor):
             targets=np.empty(0),
             shares=np.empty(0),
             execution=execution,
-            fit_output=self._fits_output(),
+            fit_output=self.is_twin_ or self._fits_output(),
             expected=optimizer == "lbfgs" and can_expect,
             gradient="spsa" if optimizer == "spsa" else self.gradient,
         )
@@ -255,7 +260,16 @@ class VQR(Regressor):
     def _observables(self) -> Observables:
         n = self._n_qubits
         given = self._usual_observables(n) if self.observables is None else self.observables
-        return as_observables(given, n)
+        observables = as_observables(given, n)
+        if not self.is_twin_:
+            return observables
+        width = self.circuit_.n_qubits
+        own = [] if self.observables is None else observables.terms()
+        padded = [{label.rjust(width, "I"): c for label, c in terms.items()} for terms in own]
+        return as_observables([*each_z(width), *padded], width)
+
+    def _twin(self, circuit: Circuit) -> Circuit:
+        return trainable_twin(circuit)
 
     def _usual_observables(self, n: int) -> Any:
         return "Z" * n if self.recipe == "paper" else z_sum(n)

@@ -56,10 +56,10 @@ def _read_version_3(text: str) -> Any:
     for definition in program.statements:
         if isinstance(definition, ast.QuantumGateDefinition) and definition.arguments:
             names = {each.name: f"argument{n:06}" for n, each in enumerate(definition.arguments)}
-            formulas = list(definition.arguments)
+            formulas: list[Any] = list(definition.arguments)
             for line in definition.body:
-                is_phase = isinstance(line, ast.QuantumPhase)
-                formulas += [line.argument] if is_phase else getattr(line, "arguments", [])
+                formulas += [line.argument] if isinstance(line, ast.QuantumPhase) else []
+                formulas += getattr(line, "arguments", [])
             for formula in formulas:
                 Renamer().visit(formula, names)
     return convert(program)

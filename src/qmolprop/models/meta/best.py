@@ -1,0 +1,57 @@
+"""The strongest of several classical models, as an opponent for the others."""
+
+from itertools import chain, zip_longest
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from qmolprop.models.base import Regressor, fit_clone
+from qmolprop.models.classical.linear import Linear
+from qmolprop.models.classical.svr import SVR
+from qmolprop.models.classical.trees import GradientBoosting
+from qmolprop.models.meta.search import inner_errors
+from qmolprop.models.settings import Seed, Several
+
+_INNER_FOLDS = 3
+
+
+class BestClassical(Regressor):
+    """Of SVR, boosted trees and ridge regression, the one with the least error on inner folds.
+
+    Beyond those three, `n_candidates` also tries points of the first two's grids, up to 15 in all.
+    The trees grow with the number of rows.
+    """
+
+    def __init__(self, n_candidates: Several = 3, random_state: Seed = 0) -> None:
+        self.n_candidates = n_candidates
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Choose, with each of the `groups` in one fold, and refit on all rows."""
+        X, y = self._check_fit(X, y, min_rows=_INNER_FOLDS)
+        candidates = self._candidates(len(y))[: self.n_candidates]
+        errors = inner_errors(candidates, X, y, groups, _INNER_FOLDS)
+        self.best_estimator_ = fit_clone(candidates[errors.argmin()], X, y)
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        X = self._check_predict(X)
+        return self.best_estimator_.predict(X)
+
+    def _candidates(self, n_rows: int) -> list[Regressor]:
+        n_trees = int(np.clip(n_rows / 4, 40, 300))
+        trees = GradientBoosting(
+            max_iter=n_trees,
+            learning_rate=min(0.25, 18 / n_trees),
+            max_leaf_nodes=int(np.clip(n_rows / 30, 4, 31)),
+            random_state=self.random_state,
+        )
+        usual = [SVR(random_state=self.random_state), trees]
+        grids = (
+            [clone(model).set_params(**point) for point in ParameterGrid(model.search_grid)]
+            for model in usual
+        )
+        return [*usual, Linear(), *filter(None, chain(*zip_longest(*grids)))]
