@@ -59,6 +59,7 @@ def draw_molecules(
     if bonds is not None:
         mols = [Chem.AddHs(mol) for mol in mols]
     canvas = rdMolDraw2D.MolDraw2DSVG(_CELL[0] * len(mols), _CELL[1], *_CELL)
+    canvas.drawOptions().drawMolsSameScale = False
     canvas.DrawMolecules(
         mols,
         highlightAtoms=[[] for _ in mols],
