@@ -26,7 +26,7 @@ def from_pennylane(function: Callable, features: Any, weights: Any = None) -> Ci
     import autoray
     import pennylane as qml
 
-    if getattr(function, "compile_pipeline", None) or getattr(function, "transform_program", None):
+    if getattr(function, "compile_pipeline", None):
         raise InputError(
             "Cannot import a QNode's transforms, such as inserted noise. Import it without them, "
             "and give any noise to the model."
