@@ -1,5 +1,6 @@
 """Support vector regression with a classical kernel."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from qmolprop.models.settings import Count, NonNegative, Origin, Positive, Seed
 _ANGLE_VARIANCE = 1 / 12  # of values spread evenly from 0 to 1
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SVR(KernelRegressor):
     """Support vector regression with an RBF kernel on standardised features.
 
@@ -23,18 +25,10 @@ class SVR(KernelRegressor):
 
     search_grid: ClassVar[Grid] = {"gamma": [0.15, 0.5, 1.5], "C": [2.0, 20.0]}
 
-    def __init__(
-        self,
-        *,
-        C: Positive = 10.0,
-        epsilon: NonNegative = 0.05,
-        gamma: Positive = 0.5,
-        random_state: Seed = 0,
-    ) -> None:
-        self.C = C
-        self.epsilon = epsilon
-        self.gamma = gamma
-        self.random_state = random_state
+    C: Positive = 10.0
+    epsilon: NonNegative = 0.05
+    gamma: Positive = 0.5
+    random_state: Seed = 0
 
     def kernel_matrix(self, A: NDArray, B: NDArray | None = None) -> NDArray[np.float64]:
         return rbf_kernel(A, B, gamma=self.gamma / A.shape[1])
@@ -43,25 +37,16 @@ class SVR(KernelRegressor):
         return Reducer(None).fit(X, y)
 
 
+@dataclass(eq=False, repr=False)
 class AngleSVR(SVR):
     """`SVR` on exactly what a circuit gets: the features reduced and scaled to `n_qubits` angles.
 
     `recipe` chooses the scaling, as for `VQR`.
     """
 
-    def __init__(
-        self,
-        n_qubits: Count | None = None,
-        *,
-        recipe: Origin = "default",
-        C: Positive = 10.0,
-        epsilon: NonNegative = 0.05,
-        gamma: Positive = 0.5,
-        random_state: Seed = 0,
-    ) -> None:
-        super().__init__(C=C, epsilon=epsilon, gamma=gamma, random_state=random_state)
-        self.n_qubits = n_qubits
-        self.recipe = recipe
+    n_qubits: Count | None = None
+    _: KW_ONLY
+    recipe: Origin = "default"
 
     def kernel_matrix(self, A: NDArray, B: NDArray | None = None) -> NDArray[np.float64]:
         return rbf_kernel(A, B, gamma=self.gamma / (A.shape[1] * _ANGLE_VARIANCE))

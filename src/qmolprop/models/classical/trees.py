@@ -1,6 +1,7 @@
 """Tree ensembles. scikit-learn grows them; we keep plain arrays, which any release can read."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -71,25 +72,17 @@ class TreeEnsemble(Regressor):
         return self.value_[nodes].reshape(-1, len(X)).sum(axis=0)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RandomForest(TreeEnsemble):
     """scikit-learn's `RandomForestRegressor`, whose parameters these are."""
 
     search_grid: ClassVar[Grid] = {"min_samples_split": [2, 5, 12], "max_features": [0.33, 1.0]}
 
-    def __init__(
-        self,
-        *,
-        n_estimators: Count = 100,
-        max_depth: Count | None = None,
-        min_samples_split: Several = 2,
-        max_features: Share | Count | Literal["sqrt", "log2"] | None = 0.4,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: Count = 100
+    max_depth: Count | None = None
+    min_samples_split: Several = 2
+    max_features: Share | Count | Literal["sqrt", "log2"] | None = 0.4
+    random_state: Seed = 0
 
     def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
         for member in RandomForestRegressor(**self.get_params(), n_jobs=-1).fit(X, y):
@@ -100,27 +93,18 @@ class RandomForest(TreeEnsemble):
             )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class GradientBoosting(TreeEnsemble):
     """scikit-learn's `HistGradientBoostingRegressor`, whose parameters these are."""
 
     search_grid: ClassVar[Grid] = {"max_leaf_nodes": [8, 31, 63], "learning_rate": [0.03, 0.1]}
 
-    def __init__(
-        self,
-        *,
-        max_iter: Count = 300,
-        learning_rate: Positive = 0.06,
-        max_leaf_nodes: Several = 31,
-        min_samples_leaf: Count = 8,
-        max_features: Share = 0.4,
-        random_state: Seed = 0,
-    ) -> None:
-        self.max_iter = max_iter
-        self.learning_rate = learning_rate
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_samples_leaf = min_samples_leaf
-        self.max_features = max_features
-        self.random_state = random_state
+    max_iter: Count = 300
+    learning_rate: Positive = 0.06
+    max_leaf_nodes: Several = 31
+    min_samples_leaf: Count = 8
+    max_features: Share = 0.4
+    random_state: Seed = 0
 
     def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
         model = HistGradientBoostingRegressor(**self.get_params(), early_stopping=False).fit(X, y)

@@ -1,6 +1,7 @@
 """`auto`: fine-tuned networks, blended with two models on descriptors."""
 
 import copy
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -37,6 +38,7 @@ _MIN_MOLECULES = 5
 _STEPS = 20  # the blend's weights are multiples of one over this
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Auto(Regressor):
     """The best recipe that we have for a table's size. Targets may be several, with gaps (NaN).
 
@@ -52,20 +54,11 @@ class Auto(Regressor):
 
     search_grid: ClassVar[Grid] = {"epochs": [15, 25, 40], "learning_rate": [1e-3, 3e-3]}
 
-    def __init__(
-        self,
-        *,
-        n_members: Count | None = None,
-        epochs: Count = 25,
-        learning_rate: Positive = 2.5e-3,
-        device: str = "cpu",
-        random_state: CountOrZero | None = 0,
-    ) -> None:
-        self.n_members = n_members
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.device = device
-        self.random_state = random_state
+    n_members: Count | None = None
+    epochs: Count = 25
+    learning_rate: Positive = 2.5e-3
+    device: str = "cpu"
+    random_state: CountOrZero | None = 0
 
     def fit(
         self,

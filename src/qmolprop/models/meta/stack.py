@@ -1,5 +1,6 @@
 """A stack of a linear model and two non-linear ones."""
 
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -20,23 +21,16 @@ from qmolprop.models.settings import (
 )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Stack(Regressor):
     """`Linear`, boosted trees and SVR, with non-negative weights from `n_folds` inner folds."""
 
     search_grid: ClassVar[Grid] = {"max_iter": [100, 300, 600], "C": [2.0, 20.0]}
 
-    def __init__(
-        self,
-        *,
-        n_folds: Several = 4,
-        C: Positive = 10.0,
-        max_iter: Count = 300,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_folds = n_folds
-        self.C = C
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_folds: Several = 4
+    C: Positive = 10.0
+    max_iter: Count = 300
+    random_state: Seed = 0
 
     def fit(self, X: NDArray, y: NDArray, groups: ArrayLike | None = None) -> Self:
         """Fit. The inner folds keep `groups` together."""

@@ -1,5 +1,6 @@
 """The network behind `qmolprop bde`, as a regressor that anyone can train."""
 
+from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ from qmolprop.pretrained.encoder import shipped_encoder
 _MIN_ROWS_FOR_RIDGE = 10
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class BondNetwork(NeuralRegressor):
     """Gated message passing that gives all of a molecule's bonds in one pass, by absolute error.
 
@@ -38,28 +40,15 @@ class BondNetwork(NeuralRegressor):
 
     search_grid: ClassVar[Grid] = {"n_layers": [3, 4, 6], "learning_rate": [1e-3, 3e-3]}
 
-    def __init__(
-        self,
-        *,
-        strategy: Literal["scratch", "finetune"] = "scratch",
-        width: Count = 128,
-        n_layers: Count = 6,
-        dropout: DropoutRate = 0.0,
-        epochs: Count = 40,
-        batch_size: Count = 128,
-        learning_rate: Positive = 4e-3,
-        device: str = "cpu",
-        random_state: Seed = 0,
-    ) -> None:
-        self.strategy = strategy
-        self.width = width
-        self.n_layers = n_layers
-        self.dropout = dropout
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.device = device
-        self.random_state = random_state
+    strategy: Literal["scratch", "finetune"] = "scratch"
+    width: Count = 128
+    n_layers: Count = 6
+    dropout: DropoutRate = 0.0
+    epochs: Count = 40
+    batch_size: Count = 128
+    learning_rate: Positive = 4e-3
+    device: str = "cpu"
+    random_state: Seed = 0
 
     def build(self) -> Network:
         if not self.bond_task_:

@@ -1,5 +1,6 @@
 """The amine paper's five graph networks."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ from qmolprop.nn.encoders.graph_networks import GraphEncoder
 from qmolprop.nn.network import Encoder, MLPEncoder
 
 
+@dataclass(eq=False, repr=False)
 class GNN(ClassicalNetwork):
     """A graph network of one `kind`: `dmpnn`, `egc`, `gat`, `gcn` or `tcn`.
 
@@ -30,36 +32,20 @@ class GNN(ClassicalNetwork):
 
     search_grid: ClassVar[Grid] = {"n_layers": [2, 3, 4], "learning_rate": [1e-3, 3e-3]}
 
-    def __init__(
-        self,
-        kind: Literal["dmpnn", "egc", "gat", "gcn", "tcn"] = "dmpnn",
-        *,
-        width: Count = 300,
-        n_layers: Count = 3,
-        n_heads: Count = 4,
-        hidden: Widths = (),
-        dropout: DropoutRate = 0.0,
-        scale_targets: bool = True,
-        epochs: Count = 40,
-        batch_size: Count = 64,
-        learning_rate: Positive = 2e-3,
-        recipe: Origin = "default",
-        device: str = "cpu",
-        random_state: Seed = 0,
-    ) -> None:
-        self.kind = kind
-        self.width = width
-        self.n_layers = n_layers
-        self.n_heads = n_heads
-        self.hidden = hidden
-        self.dropout = dropout
-        self.scale_targets = scale_targets
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.recipe = recipe
-        self.device = device
-        self.random_state = random_state
+    kind: Literal["dmpnn", "egc", "gat", "gcn", "tcn"] = "dmpnn"
+    _: KW_ONLY
+    width: Count = 300
+    n_layers: Count = 3
+    n_heads: Count = 4
+    hidden: Widths = ()
+    dropout: DropoutRate = 0.0
+    scale_targets: bool = True
+    epochs: Count = 40
+    batch_size: Count = 64
+    learning_rate: Positive = 2e-3
+    recipe: Origin = "default"
+    device: str = "cpu"
+    random_state: Seed = 0
 
     @property
     def needs_descriptors(self) -> bool:

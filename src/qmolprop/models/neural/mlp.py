@@ -1,6 +1,6 @@
 """The multi-layer perceptron of both papers."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar, Literal
 
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from qmolprop.nn.network import Encoder, MLPEncoder
 from qmolprop.nn.training import Schedule
 
 
+@dataclass(eq=False, repr=False)
 class MLP(ClassicalNetwork):
     """Multi-layer perceptron with `hidden` widths. The `paper` recipe maps targets to 0 to 1."""
 
@@ -28,30 +29,17 @@ class MLP(ClassicalNetwork):
         "learning_rate": [1e-3, 3e-3],
     }
 
-    def __init__(
-        self,
-        hidden: Widths = (256, 128),
-        *,
-        activation: Literal["relu", "tanh"] = "relu",
-        dropout: DropoutRate = 0.05,
-        weight_decay: NonNegative = 0.0,
-        epochs: Count = 60,
-        batch_size: Count = 64,
-        learning_rate: Positive = 3e-3,
-        recipe: Origin = "default",
-        device: str = "cpu",
-        random_state: Seed = 0,
-    ) -> None:
-        self.hidden = hidden
-        self.activation = activation
-        self.dropout = dropout
-        self.weight_decay = weight_decay
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.recipe = recipe
-        self.device = device
-        self.random_state = random_state
+    hidden: Widths = (256, 128)
+    _: KW_ONLY
+    activation: Literal["relu", "tanh"] = "relu"
+    dropout: DropoutRate = 0.05
+    weight_decay: NonNegative = 0.0
+    epochs: Count = 60
+    batch_size: Count = 64
+    learning_rate: Positive = 3e-3
+    recipe: Origin = "default"
+    device: str = "cpu"
+    random_state: Seed = 0
 
     def encoder(self, n_inputs: int, bond_task: bool) -> Encoder:
         return MLPEncoder(n_inputs, self.hidden, self.dropout, self.activation)

@@ -1,5 +1,7 @@
 """The bond model's encoder, fine-tuned on properties of whole molecules."""
 
+from dataclasses import dataclass
+
 import torch
 from numpy.typing import NDArray
 from torch import nn
@@ -13,6 +15,7 @@ from qmolprop.nn.training import Schedule, encoder_schedule
 from qmolprop.pretrained.encoder import shipped_encoder
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MoleculeNetwork(NeuralRegressor):
     """Reads each target from the whole molecule and from its strongest site, by absolute error.
 
@@ -23,26 +26,14 @@ class MoleculeNetwork(NeuralRegressor):
     _reads_graphs = batches_molecules = True
     stops_early = False
 
-    def __init__(
-        self,
-        *,
-        trunk: CountOrZero = 0,
-        width: Count = 128,
-        n_layers: Count = 6,
-        epochs: Count = 25,
-        batch_size: Count = 64,
-        learning_rate: Positive = 2.5e-3,
-        device: str = "cpu",
-        random_state: Seed = 0,
-    ) -> None:
-        self.trunk = trunk
-        self.width = width
-        self.n_layers = n_layers
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.device = device
-        self.random_state = random_state
+    trunk: CountOrZero = 0
+    width: Count = 128
+    n_layers: Count = 6
+    epochs: Count = 25
+    batch_size: Count = 64
+    learning_rate: Positive = 2.5e-3
+    device: str = "cpu"
+    random_state: Seed = 0
 
     def build(self) -> Network:
         count = self.n_outputs_
