@@ -14,7 +14,7 @@ from rdkit import Chem
 from qmolprop import InputError
 from qmolprop.chem.molecules import parse
 from qmolprop.tables.columns import smiles_column
-from qmolprop.tables.reading import read_table
+from qmolprop.tables.sources import TableFile
 
 TABLE = pd.DataFrame({"id": ["007", "NA"], "SMILES": ["CCO", "CN"], "y": [1.5, 2.0]})
 AS_TEXT = TABLE.assign(y=["1.5", "2"]).to_dict("list")
@@ -32,9 +32,9 @@ def workbook(path, **sheets):
 
 def test_a_workbook_with_notes_and_a_title(tmp_path):
     rows = [["My amines"], [], list(TABLE), *TABLE.to_numpy().tolist(), []]
-    table = read_table(
+    table = TableFile(
         workbook(tmp_path / "a.XLSX", notes=[["Columns"], ["smiles"], ["y"]], data=rows)
-    )
+    ).whole()
     assert table.to_dict("list") == AS_TEXT
     assert table.index.tolist() == [4, 5]
 
@@ -42,14 +42,14 @@ def test_a_workbook_with_notes_and_a_title(tmp_path):
 def test_two_sheets_of_molecules_are_ambiguous(tmp_path):
     path = workbook(tmp_path / "a.xlsx", a=[["smiles"], ["C"]], b=[["smiles"], ["N"]])
     with pytest.raises(InputError, match="'a', 'b' all hold"):
-        read_table(path)
+        TableFile(path).whole()
 
 
 def test_parquet(tmp_path):
     TABLE.set_axis([5, 3]).to_parquet(tmp_path / "a.parquet")
-    assert read_table(tmp_path / "a.parquet").to_dict("list") == AS_TEXT
+    assert TableFile(tmp_path / "a.parquet").whole().to_dict("list") == AS_TEXT
     TABLE.set_axis(pd.RangeIndex(40, 60, 10, name="T_C")).to_parquet(tmp_path / "a.parquet")
-    assert read_table(tmp_path / "a.parquet")["T_C"].tolist() == ["40", "50"]
+    assert TableFile(tmp_path / "a.parquet").whole()["T_C"].tolist() == ["40", "50"]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -63,7 +63,7 @@ def test_an_sd_file_keeps_its_damaged_records(tmp_path, newline):
     text = record("C[C@H](N)CO", "", ID="007") + "broken\n\n\n  9  9\n$$$$\n"
     text += record("CN(C)(C)(C)C", "five", SMILES="stale") + record("CN", "last", ID="NA")
     (tmp_path / "a.sdf.gz").write_bytes(gzip.compress(text.replace("\n", newline).encode()))
-    assert read_table(tmp_path / "a.sdf.gz").to_dict("list") == {
+    assert TableFile(tmp_path / "a.sdf.gz").whole().to_dict("list") == {
         "smiles": ["C[C@H](N)CO", "", "CN(C)(C)(C)C", "CN"],
         "name": ["", "broken", "five", "last"],
         "ID": ["007", "", "", "NA"],
@@ -75,7 +75,7 @@ def test_an_sd_file_keeps_its_damaged_records(tmp_path, newline):
 def test_a_damaged_file_names_the_cause(tmp_path, name):
     (tmp_path / name).write_bytes(b"PK\x03\x04 half a file")
     with pytest.raises(InputError, match="damaged"):
-        read_table(tmp_path / name)
+        TableFile(tmp_path / name).whole()
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_damaged_file_names_the_cause(tmp_path, name):
 )
 def test_files_of_names(tmp_path, text, expected):
     (tmp_path / "a.txt").write_text(text)
-    table = read_table(tmp_path / "a.txt")
+    table = TableFile(tmp_path / "a.txt").whole()
     assert table[smiles_column(table)].tolist() == expected
 
 
@@ -124,7 +124,7 @@ def test_files_of_names(tmp_path, text, expected):
 def test_an_unclear_column_of_molecules_is_asked_for(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match="--smiles-columns"):
-        read_table(tmp_path / "a.csv")
+        TableFile(tmp_path / "a.csv").whole()
 
 
 def molfile(smiles, title="", extra=""):
@@ -141,25 +141,28 @@ def test_compressed_files(tmp_path):
         archive.writestr("data/a.csv", text)
         archive.writestr("__MACOSX/data/._a.csv", "x")
     for path in tmp_path.iterdir():
-        assert read_table(path).to_dict("list") == AS_TEXT
+        assert TableFile(path).whole().to_dict("list") == AS_TEXT
 
 
 def test_line_breaks_and_long_text_in_cells(tmp_path):
     path = workbook(tmp_path / "a.xlsx", a=[["smiles", "long\nnote"], ["CC", "a\nb"], ["CN", ""]])
-    assert read_table(path).to_dict("list") == {"smiles": ["CC", "CN"], "long\nnote": ["a\nb", ""]}
+    assert TableFile(path).whole().to_dict("list") == {
+        "smiles": ["CC", "CN"],
+        "long\nnote": ["a\nb", ""],
+    }
     (tmp_path / "a.csv").write_text(f"smiles,note\nCC,{'x' * 200_000}\n")
-    assert len(read_table(tmp_path / "a.csv")["note"].item()) == 200_000
+    assert len(TableFile(tmp_path / "a.csv").whole()["note"].item()) == 200_000
 
 
 def test_repeated_parquet_columns_keep_their_places(tmp_path):
     parquet.write_table(pa.table([[1], [2], ["CC"]], ["y", "y", "smiles"]), tmp_path / "a.parquet")
-    assert read_table(tmp_path / "a.parquet").to_numpy().tolist() == [["1", "2", "CC"]]
+    assert TableFile(tmp_path / "a.parquet").whole().to_numpy().tolist() == [["1", "2", "CC"]]
 
 
 def test_joined_molfiles_and_values_that_look_like_headers(tmp_path):
     text = molfile("CS", "one") + molfile("CF", "two") + ">  <Ki>\n>5 <nM>\n\n$$$$\n"
     (tmp_path / "a.mol").write_text(text)
-    found = read_table(tmp_path / "a.mol").to_dict("list")
+    found = TableFile(tmp_path / "a.mol").whole().to_dict("list")
     assert found == {"smiles": ["CS", "CF"], "name": ["one", "two"], "Ki": ["", ">5 <nM>"]}
 
 
@@ -177,14 +180,14 @@ def test_joined_molfiles_and_values_that_look_like_headers(tmp_path):
 def test_a_molfile_that_is_no_one_compound_gets_a_row_error(text, reason, tmp_path):
     (tmp_path / "a.mol").write_text(text)
     with pytest.raises(InputError, match=reason):
-        parse(read_table(tmp_path / "a.mol")["smiles"].item())
+        parse(TableFile(tmp_path / "a.mol").whole()["smiles"].item())
 
 
 @pytest.mark.parametrize("name", ["a.xyz", "a.txt"])
 def test_coordinates_are_not_read_as_molecules(name, tmp_path):
     (tmp_path / name).write_text("2\n\nC 0.0 0.0 0.0\nO 0.0 0.0 1.13\n")
     with pytest.raises(InputError, match="Convert it"):
-        read_table(tmp_path / name)
+        TableFile(tmp_path / name).whole()
 
 
 def test_a_small_file_that_unfolds_is_refused_in_little_memory(tmp_path):
@@ -192,11 +195,11 @@ def test_a_small_file_that_unfolds_is_refused_in_little_memory(tmp_path):
     book.active["A1"], book.active["A2"], book.active["AZ900000"] = "smiles", "CC", "stray"
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="nearly empty"):
-        read_table(tmp_path / "a.xlsx")
+        TableFile(tmp_path / "a.xlsx").whole()
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"smiles\n" + b"C" * 50_000_000, 1))
     tracemalloc.start()
     with pytest.raises(InputError, match="longer than the limit"):
-        read_table(tmp_path / "a.csv.gz")
+        TableFile(tmp_path / "a.csv.gz").whole()
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 15e6

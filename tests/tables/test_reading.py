@@ -5,12 +5,13 @@ import pytest
 from qmolprop import InputError
 from qmolprop.tables.columns import smiles_column
 from qmolprop.tables.numbers import to_numbers
-from qmolprop.tables.reading import read_chunks, read_table
+from qmolprop.tables.reading import read_chunks
+from qmolprop.tables.sources import TableFile
 
 
 def read(tmp_path, content, name="table.csv", **options):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_table(tmp_path / name, **options)
+    return TableFile(tmp_path / name, **options).whole()
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qmolprop import InputError
-from qmolprop.tables.reading import read_table
+from qmolprop.tables.sources import TableFile
 from qmolprop.tables.writing import csv_text, join_results, write_csv, write_text
 
 
 def read(tmp_path, content, name="table.csv", **options):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_table(tmp_path / name, **options)
+    return TableFile(tmp_path / name, **options).whole()
 
 
 @given(st.lists(st.text('ab ,;"\n\r', min_size=1).map(lambda name: f"x{name}"), min_size=1))

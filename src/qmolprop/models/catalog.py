@@ -86,13 +86,13 @@ class Recipe:
         having = (part for part in self.parts() if isinstance(part, kinds))
         return next((part for part in having if getattr(part, "head", "") != "classical"), None)
 
-    def own_seed(self, seed: int) -> int:
-        """Return any seed among the settings, or else this one plus that of a given estimator."""
+    def seeded(self, seed: int, repeat: int = 0) -> "Recipe":
+        """Return it with its settings' seed, or else `seed` plus an estimator's; plus `repeat`."""
         given = self.settings.get("random_state")
-        if isinstance(given, Integral):
-            return int(given)
-        own = getattr(self.model, "random_state", 0)
-        return seed + (int(own) if isinstance(own, Integral) else 0)
+        if not isinstance(given, Integral):
+            own = getattr(self.model, "random_state", 0)
+            given = seed + (int(own) if isinstance(own, Integral) else 0)
+        return replace(self, settings=self.settings | {"random_state": int(given) + repeat})
 
     def estimator(self) -> Regressor:
         """Return the unfitted estimator. Settings that it does not have are left out."""

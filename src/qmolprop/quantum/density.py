@@ -14,7 +14,7 @@ from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.gates import on_two_qubits
 from qmolprop.quantum.memory import check_memory
 from qmolprop.quantum.noise import NoiseModel
-from qmolprop.quantum.operators import act
+from qmolprop.quantum.operators import act, needs_gradient
 
 MAX_QUBITS = 11
 _VALUES_PER_PASS = 2**20
@@ -37,7 +37,7 @@ class DensitySimulation:
     def expectations(self, weights: Tensor, labels: Sequence[str]) -> Tensor:
         """Return the `(rows, labels)` expectations of Pauli strings."""
         n, x = self.ending.n_qubits, self.x
-        copies = 3 + len(self.ending.gates) * (weights.requires_grad and torch.is_grad_enabled())
+        copies = 3 + len(self.ending.gates) * needs_gradient(weights)
         check_memory(len(labels) * 4**n * copies * x.element_size(), f"Noise on {n} qubits")
         strings = x.new_zeros(len(labels), *[4] * n)
         for row, factor in enumerate(readout_factors(labels, self.noise)):

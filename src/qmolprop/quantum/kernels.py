@@ -13,6 +13,7 @@ from qmolprop.quantum.library import FEATURE_MAPS, Entanglement
 from qmolprop.quantum.memory import check_memory
 from qmolprop.quantum.noise import Noise
 from qmolprop.quantum.observables import pauli
+from qmolprop.quantum.operators import needs_gradient
 from qmolprop.quantum.simulators import exact_overlaps
 from qmolprop.quantum.statevector.simulation import as_matrix, as_weights
 
@@ -38,7 +39,7 @@ def fidelity_kernel(
     execution, w = Execution.of(noise, shots, seed), as_weights(weights, circuit, x)
     if execution.is_exact:
         kernel = exact_overlaps(circuit, x, y, w, execution.noise)
-    elif torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in (x, y, w)):
+    elif needs_gradient(x, y, w):
         raise InputError("A measured kernel has no gradient. Leave out the shots and the device.")
     else:
         bound = circuit.substitute(weights=w.tolist())

@@ -36,6 +36,11 @@ def gate_operators(
     return [operators[number] for number in range(len(circuit.gates))]
 
 
+def needs_gradient(*tensors: Tensor | None) -> bool:
+    """Say whether autograd will follow any of these."""
+    return torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors)
+
+
 def turn(parts: Tensor, phases: Tensor) -> Tensor:
     """Return a matrix for each of these angles, which are already times the gate's frequency."""
     waves = torch.stack([torch.ones_like(phases), phases.cos(), phases.sin()], dim=-1)

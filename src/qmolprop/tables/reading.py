@@ -2,7 +2,6 @@
 
 import csv
 import io
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -23,11 +22,6 @@ _OTHER_STRUCTURE_FILES = (
     *(".xyz", ".pdb", ".pdbqt", ".mol2", ".cif", ".gjf", ".gro"),
     *(".cdx", ".cdxml", ".mrv", ".cml", ".rxn", ".rdf"),
 )
-
-
-def read_table(path: str | Path, smiles_column: str | None = None) -> pd.DataFrame:
-    """Return the whole table; see `read_chunks`."""
-    return next(read_chunks(path, smiles_column, sys.maxsize))
 
 
 def read_chunks(

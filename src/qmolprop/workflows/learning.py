@@ -17,6 +17,7 @@ from qmolprop.models.predictor import Predictor
 from qmolprop.models.quantum.variational import VQR
 from qmolprop.models.shared_settings import with_settings
 from qmolprop.quantum import Circuit
+from qmolprop.tables.sources import TableInMemory
 from qmolprop.workflows import compare as comparing
 from qmolprop.workflows import train as training
 from qmolprop.workflows.tasks import matrix_task, table_task
@@ -112,9 +113,7 @@ def train(
     """
     task = table_task(table, targets, descriptors, smiles_column=smiles_column)
     given = Recipe(_as_model(model), dict(settings or {}), features, search=search)
-    seeded = given.settings | {"random_state": given.own_seed(seed)}
-    recipe = Recipe(given.model, seeded, features, search=search)
-    return training.train(task, recipe, output, overwrite=overwrite)
+    return training.train(task, given.seeded(seed), output, overwrite=overwrite)
 
 
 def featurize(
@@ -130,7 +129,7 @@ def featurize(
     """
     is_one = isinstance(molecules, str) and not Path(molecules).is_file()
     if is_one or not isinstance(molecules, Table):
-        molecules = pd.DataFrame({"smiles": [molecules] if is_one else list(molecules)})  # type: ignore[arg-type]
+        molecules = TableInMemory(molecules).table
     task = table_task(molecules, None, descriptors, smiles_column=smiles_column)
     if {"graph", "conformer"} & set((features or "").lower().split("+")):
         raise InputError("Graphs are no matrix. Give a graph network to train or compare.")

@@ -1,6 +1,6 @@
 """How a comparison's models are fitted and scored: the folds, their repeats and the seeds."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -62,8 +62,7 @@ class Protocol:
         if names not in self._features:
             featurizer = Featurizer(names, self.task.descriptors)
             self._features[names] = featurizer.transform_all(self.task.table)
-        seed = recipe.own_seed(self.seed) + repeat
-        estimator = replace(recipe, settings=recipe.settings | {"random_state": seed}).estimator()
+        estimator = recipe.seeded(self.seed, repeat).estimator()
         origin = "paper" if recipe.is_papers else "default"
         return Entry(label, origin, names, estimator, self._features[names])
 

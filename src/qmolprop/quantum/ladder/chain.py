@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from qmolprop.quantum.operators import needs_gradient
+
 
 class Links(NamedTuple):
     """Step k maps the state v to sum_{j, f} weight_wave_j feature_wave_f tables[k, j, :, f] v.
@@ -39,8 +41,7 @@ class Chain:
         self.arrays = Links(*(part.numpy() for part in links)) if can_compile else None
 
     def __call__(self, x: Tensor, weights: Tensor) -> Tensor:
-        is_trained = torch.is_grad_enabled() and (x.requires_grad or weights.requires_grad)
-        if self.arrays and is_trained and len(x):
+        if self.arrays and needs_gradient(x, weights) and len(x):
             return _Compiled.apply(x, weights, self)
         return _product(self.links, x, weights)
 

@@ -21,7 +21,7 @@ from qmolprop.quantum.gates import on_two_qubits
 from qmolprop.quantum.memory import check_memory
 from qmolprop.quantum.noise import NoiseModel
 from qmolprop.quantum.observables import letters
-from qmolprop.quantum.operators import act
+from qmolprop.quantum.operators import act, needs_gradient
 
 
 class Move(NamedTuple):
@@ -53,7 +53,7 @@ class Sweep:
         """Return the `(rows, labels)` expectations of Pauli strings."""
         circuit, x = self.circuit, self.x
         readings = _plan_readings(circuit, tuple(label[:: self.direction] for label in labels))
-        is_trained = torch.is_grad_enabled() and (x.requires_grad or weights.requires_grad)
+        is_trained = needs_gradient(x, weights)
         size = len(x) * 4 ** _most_live(circuit) * max(r.n_kept for r in readings.values())
         size *= x.element_size() * (4 + 2 * is_trained * len(circuit.gates))
         check_memory(size, f"A circuit of {circuit.n_qubits} qubits and this depth")

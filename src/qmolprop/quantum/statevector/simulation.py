@@ -12,6 +12,7 @@ from qmolprop.errors import InputError
 from qmolprop.quantum.angle_table import AngleTable
 from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.memory import check_states
+from qmolprop.quantum.operators import needs_gradient
 from qmolprop.quantum.statevector.plain import plain_expectations, plain_states
 
 # Amplitudes times gates. Torch does this much in a small part of the time that Numba takes to load.
@@ -29,7 +30,6 @@ class Simulation:
         self.circuit, self.x = circuit, as_matrix(features, circuit)
         check_states(circuit.n_qubits, 4)
         self._tiled: dict[Labels, Any] = {}
-        self._row_angles: Tensor | None = None
         self._is_first_call = True
 
     def __call__(self, weights: ArrayLike | Tensor = ()) -> Tensor:
@@ -52,7 +52,7 @@ class Simulation:
 
     def plain(self, weights: Tensor, labels: Labels) -> Tensor:
         """Return the same by torch alone."""
-        keeps = torch.is_grad_enabled() and (weights.requires_grad or self.x.requires_grad)
+        keeps = needs_gradient(self.x, weights)
         check_states(self.circuit.n_qubits, len(self.x) * (4 + keeps * len(self.circuit.gates)))
         states = plain_states(self.circuit, self.x, weights)
         if labels is None:
@@ -61,7 +61,7 @@ class Simulation:
 
     def _run(self, weights: Tensor, labels: Labels) -> Tensor:
         x, circuit = self.x, self.circuit
-        is_trained = torch.is_grad_enabled() and (weights.requires_grad or x.requires_grad)
+        is_trained = needs_gradient(x, weights)
         work = max(len(x), 16) * len(circuit.gates) << circuit.n_qubits
         is_small = self._is_first_call and not is_trained and work <= _MAX_PLAIN_WORK
         self._is_first_call = False
