@@ -44,7 +44,9 @@ def test_the_amine_study_on_a_made_up_table_continues_from_its_cells(
     assert pd.read_csv(tmp_path / "table-3.csv")["paper_mae"].count() == 8
     assert pd.read_csv(tmp_path / "table-S3.csv")["paper_mae"].count() == 9
     assert pd.read_csv(tmp_path / "qubit-scan.csv")["qubits"].tolist() == [4, 9, 20]
-    assert len(pd.read_csv(tmp_path / "verdicts.csv")) == 18
+    verdicts = pd.read_csv(tmp_path / "verdicts.csv")
+    assert verdicts["part"].value_counts().to_dict() == {"controls": 18, "heads": 9}
+    assert pd.read_csv(tmp_path / "heads.csv")["pka"].nunique() == 10
     gains = pd.read_csv(tmp_path / "table-2.csv", index_col="variant")
     assert gains.loc["HQFi/4Q", ["paper_r2_gain", "paper_mae_gain"]].tolist() == pytest.approx(
         [0.33, 7.55], abs=0.01
@@ -54,6 +56,10 @@ def test_the_amine_study_on_a_made_up_table_continues_from_its_cells(
     pd.testing.assert_frame_equal(
         amines.reproduce_amines(tmp_path, budget, properties=["pka"]).metrics, first
     )
+    for part in amines.PARTS:
+        alone = amines.reproduce_amines(tmp_path, budget, properties=["pka"], parts=[part]).metrics
+        assert 0 < len(alone) < len(first)
+        assert alone["mae"].isin(first["mae"]).all()
 
 
 def test_the_extensions_study_on_made_up_tables(bonds, tmp_path, monkeypatch):

@@ -49,6 +49,9 @@ def reproduce_amines(
         list[str] | None,
         Option(help="From pka,viscosity,vapor_pressure,boiling_point,melting_point. Default: all."),
     ] = None,
+    parts: Annotated[
+        list[str] | None, Option(help="From tables,noise,controls,heads. Default: all.")
+    ] = None,
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
@@ -59,10 +62,17 @@ def reproduce_amines(
 
     with options.working(jobs, scheduler):
         outcome = run(
-            output, budget, properties=options.names(properties), device=device, seed=seed
+            output,
+            budget,
+            properties=options.names(properties),
+            parts=options.names(parts),
+            device=device,
+            seed=seed,
         )
-    ideal = outcome.metrics.query("recipe == 'paper' and noise == 'none'")
-    printing.print_frame(ideal[["property", "model", "r2", "paper_r2", "mae", "paper_mae"]])
+    ideal = outcome.metrics.query("noise == 'none'")
+    by_paper = ideal[ideal["model"].str.contains("HQ") & (ideal["recipe"] == "paper")]
+    shown = ideal[ideal["recipe"] == ("paper" if len(by_paper) else "default")]
+    printing.print_frame(shown[["property", "model", "r2", "paper_r2", "mae", "paper_mae"]])
     print(f"\nReport: {outcome.report}")
 
 

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from qmolprop.errors import check_choice
 from qmolprop.nn.batches import Batch
+from qmolprop.nn.linear import InputLinear, Linear
 
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
@@ -38,9 +39,8 @@ class MLPEncoder(Encoder):
         self.layers = nn.Sequential()
         self.width = n_inputs
         for width in hidden:
-            self.layers.extend(
-                [nn.Linear(self.width, width), _ACTIVATIONS[activation](), Dropout(dropout)]
-            )
+            layer = (Linear if self.layers else InputLinear)(self.width, width)
+            self.layers.extend([layer, _ACTIVATIONS[activation](), Dropout(dropout)])
             self.width = width
 
     def forward(self, rows: Tensor) -> Tensor:

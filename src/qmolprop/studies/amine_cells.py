@@ -16,21 +16,25 @@ from qmolprop.evaluation.crossval import Entry, Fold, held_out
 from qmolprop.models.base import fit_clone
 from qmolprop.models.neural.hybrid import Hybrid
 from qmolprop.storage.cache import cached
+from qmolprop.studies.amine_heads import DESIGNS, ContinuedHead
 
 STRATEGIES = {"scratch": "HQSc", "finetune": "HQFi", "frozen": "HQFr"}
 TEST_DEVICE = "ibm_fez"
 
 
 class Variant(NamedTuple):
-    """A hybrid to build on a job's network."""
+    """A hybrid to build on a job's network. A `design` is one of `DESIGNS`."""
 
     strategy: str
     n_qubits: int
     head: str = "quantum"
     noise: str | None = None
+    design: str | None = None
 
     def label(self, encoder: str) -> str:
         suffix = {"quantum": "", "unentangled": "-unentangled", "classical": "-control"}[self.head]
+        if self.design:
+            suffix = f", {self.design}"
         return f"{encoder} {STRATEGIES[self.strategy]}/{self.n_qubits}Q{suffix}"
 
 
@@ -80,11 +84,16 @@ class Job:
         pretrained = pretrain()
         if variant is None:
             return self._scored(pretrained, self.entry.model, "none")
-        shared = {"device": pretrained.device, "random_state": pretrained.random_state}
-        model = self._fit(Hybrid(FrozenEstimator(pretrained), **variant._asdict(), **shared))
+        settings = variant._asdict() | DESIGNS.get(variant.design or "", {})
+        settings |= {"device": pretrained.device, "random_state": pretrained.random_state}
+        design = settings.pop("design")
+        model = self._fit(Hybrid(FrozenEstimator(pretrained), **settings))
+        if design in ("grown", "refitted"):
+            train = self.fold.train
+            model = ContinuedHead(model, design == "grown").fit(self.entry.X[train], self.y[train])
         label = variant.label(self.entry.model)
         tables = [self._scored(model, label, variant.noise or "none")]
-        if variant.head == "quantum" and variant.noise is None:
+        if variant.head == "quantum" and variant.noise is None and design is None:
             tables.append(
                 self._scored(model.with_noise(TEST_DEVICE), label, f"{TEST_DEVICE} at test only")
             )

@@ -10,8 +10,8 @@ from qmolprop.evaluation.metrics import fold_scores, summarise
 from qmolprop.models.controls import STRONG_BASELINE
 from qmolprop.models.presets import PRESETS
 from qmolprop.reports.report import Report
-from qmolprop.reports.verdicts import add_verdicts, control_pairs
-from qmolprop.studies import amine_figures
+from qmolprop.reports.verdicts import add_verdicts
+from qmolprop.studies import amine_figures, amine_heads
 from qmolprop.workflows.tasks import Task
 
 _KEYS = [*KEYS, "property", "noise"]
@@ -21,6 +21,7 @@ _BESIDE_PAPER = [
     *("r2", "r2_sd", "paper_r2", "mae", "mae_sd", "paper_mae"),
 ]
 _SCALED_TARGETS = "Unlike the paper's, the graph networks scale their targets. "
+_IDEAL_AND_FAIR = "recipe == 'default' and noise == 'none'"
 _IDEAL_BY_PAPER = "recipe == 'paper' and noise == 'none'"
 
 
@@ -45,11 +46,21 @@ def amine_report(
         + 'Columns that start with "paper" are the published '
         "ones. Only the viscosity data are the paper's own, so the other errors do not compare."
     )
-    _add_controls(report, predictions, metrics)
-    _add_flattery(report, metrics)
-    _add_scan(report, metrics[metrics["property"] == tasks[0].name], tasks[0].targets[0])
-    _add_paper_tables(report, metrics)
-    _add_relative(report, metrics.query(_IDEAL_BY_PAPER), predictions.query(_IDEAL_BY_PAPER))
+    parts, verdicts = settings["parts"], []
+    if "controls" in parts:
+        verdicts += _add_controls(report, predictions, metrics)
+    if "heads" in parts:
+        verdicts += _add_heads(report, predictions, metrics)
+    if verdicts:
+        report.attach(pd.concat(verdicts), "verdicts.csv")
+    if "controls" in parts:
+        _add_flattery(report, metrics)
+        _add_scan(report, metrics[metrics["property"] == tasks[0].name], tasks[0].targets[0])
+    if "tables" in parts:
+        _add_paper_tables(report, metrics)
+        _add_relative(report, metrics.query(_IDEAL_BY_PAPER), predictions.query(_IDEAL_BY_PAPER))
+    if "noise" in parts:
+        _add_noise(report, metrics)
     report.heading("Data")
     for task in tasks:
         report.table(task.curation, task.name)
@@ -58,15 +69,15 @@ def amine_report(
     return report, metrics
 
 
-def _add_controls(report: Report, predictions: pd.DataFrame, metrics: pd.DataFrame) -> None:
+def _add_controls(report: Report, predictions: pd.DataFrame, metrics: pd.DataFrame) -> list:
     report.heading("Does the quantum head beat its controls?")
     report.text(
         "Folds by molecule, the epoch picked on an inner split, temperature as an input. A "
-        "control has a classical head of the same size; an unentangled twin has no CNOTs. Both get "
-        "the same pretraining and epochs as the hybrid."
+        "control has a classical head of the same size; an unentangled twin has as many working "
+        "weights and no CNOTs. Both get the same pretraining and epochs as the hybrid."
     )
-    fair = predictions.query("recipe == 'default' and noise == 'none'")
-    fair = fair[~fair["model"].str.contains(r"/(?![49]Q)")]
+    fair = predictions.query(_IDEAL_AND_FAIR)
+    fair = fair[~fair["model"].str.contains(r",|/(?![49]Q)")]
     verdicts = []
     for name, rows in fair.groupby("property", sort=False):
         scores = metrics.merge(rows[_KEYS].drop_duplicates())
@@ -74,12 +85,31 @@ def _add_controls(report: Report, predictions: pd.DataFrame, metrics: pd.DataFra
             scores[["model", "features", "mae", "mae_sd", "r2"]], f"{name}: held-out errors."
         )
         pairs = [
-            pair
-            for pair in control_pairs(list(scores["model"]), STRONG_BASELINE)
-            if pair[0].endswith("Q")
+            (model, other)
+            for model in scores["model"][scores["model"].str.endswith("Q")]
+            for other in (f"{model}-unentangled", f"{model}-control", STRONG_BASELINE)
         ]
-        verdicts.append(add_verdicts(report, rows, pairs).assign(property=name))
-    report.attach(pd.concat(verdicts), "verdicts.csv")
+        verdicts.append(add_verdicts(report, rows, pairs).assign(property=name, part="controls"))
+    return verdicts
+
+
+def _add_heads(report: Report, predictions: pd.DataFrame, metrics: pd.DataFrame) -> list:
+    report.heading("Do other gates, entanglement or a grown ansatz help the head?")
+    report.text(amine_heads.METHOD)
+    fair = predictions.query(_IDEAL_AND_FAIR)
+    fair = fair[fair["model"].str.contains(rf"HQFi/{amine_heads.N_QUBITS}Q(?:$|,|-control)")]
+    scores = metrics.merge(fair[_KEYS].drop_duplicates())
+    scores["head"] = scores["model"].str.partition(" ")[2]
+    by_head = scores.pivot_table("mae", "head", "property", sort=False)
+    report.table(by_head.reset_index(), "MAE on held-out molecules.", "heads.csv")
+    verdicts = []
+    for name, rows in fair.groupby("property", sort=False):
+        ladder = next(model for model in rows["model"] if model.endswith("Q"))
+        pairs = [(f"{ladder}, {design}", ladder) for design in amine_heads.DESIGNS]
+        pairs.append((f"{ladder}, grown", f"{ladder}, refitted"))
+        report.text(f"On {name}:")
+        verdicts.append(add_verdicts(report, rows, pairs).assign(property=name, part="heads"))
+    return verdicts
 
 
 def _add_flattery(report: Report, metrics: pd.DataFrame) -> None:
@@ -136,6 +166,10 @@ def _add_paper_tables(report: Report, metrics: pd.DataFrame) -> None:
             f"Table {number}: {name}.",
             f"table-{number}.csv",
         )
+
+
+def _add_noise(report: Report, metrics: pd.DataFrame) -> None:
+    report.heading("Noise, by the paper's protocol")
     noisy = metrics[(metrics["recipe"] == "paper") & metrics["model"].str.endswith("/4Q")]
     shown = ["property", "model", "noise", *_BESIDE_PAPER]
     devices = noisy.query("property == 'pka' and model == 'mlp HQFi/4Q'")

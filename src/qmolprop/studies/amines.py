@@ -20,6 +20,7 @@ from qmolprop.models.neural.hybrid import HEADS
 from qmolprop.models.presets import PRESETS
 from qmolprop.parallel import run_jobs
 from qmolprop.quantum import DEVICES
+from qmolprop.studies import amine_heads
 from qmolprop.studies.amine_cells import STRATEGIES, TEST_DEVICE, Job, Variant
 from qmolprop.studies.amine_report import amine_report
 from qmolprop.studies.outcome import Outcome
@@ -71,8 +72,10 @@ PROTOCOLS = {
 }
 # The paper builds its hybrids on each property's best classical network.
 _HYBRID_ENCODERS = {"viscosity": ("mlp", "dmpnn"), "melting_point": ("egc",)}
+PARTS = ("tables", "noise", "controls", "heads")
 _QUBITS = (4, 9)
 _NARROWEST = 32
+Plan = dict[tuple[str, str], list[Variant]]  # a protocol and a model, and the hybrids on it
 
 
 def reproduce_amines(
@@ -80,18 +83,23 @@ def reproduce_amines(
     budget: str | Budget = "quick",
     *,
     properties: Sequence[str] = (),
+    parts: Sequence[str] = (),
     device: str = "cpu",
     seed: int = 0,
 ) -> Outcome:
     """Run the study and write its report into `folder`.
 
-    All five properties are the default. The first one gets the scan over qubit counts.
+    All five properties and all `PARTS` are the default. The first property gets the scan over
+    qubit counts.
     """
     if isinstance(budget, str):
         check_choice("budget", budget, BUDGETS)
         budget = BUDGETS[budget]
     for name in properties:
         check_choice("property", name, PRESETS)
+    for part in parts:
+        check_choice("part", part, PARTS)
+    parts = [part for part in PARTS if part in (parts or PARTS)]
     folder.mkdir(parents=True, exist_ok=True)
     tasks = [
         _limited(dataset_task(name), budget, seed) for name in dict.fromkeys(properties or PRESETS)
@@ -99,14 +107,14 @@ def reproduce_amines(
     shared = {"device": device, "random_state": seed}
     tables = []
     for task in tasks:
-        jobs = list(_jobs(task, budget, shared, folder / "cells", scan=task is tasks[0]))
-        jobs.sort(
-            key=lambda job: -len(job.variants)
-        )  # long ones first, so no core waits at the end
+        plan = _plan(task.name, parts, budget.scanned_qubits if task is tasks[0] else ())
+        jobs = list(_jobs(task, plan, budget, shared, folder / "cells"))
+        jobs.sort(key=lambda job: -len(job.variants))  # long ones first, so no core waits long
         results = run_jobs((job.run for job in jobs), batch_size=1)
         found = pd.concat(progress.track(results, task.name, len(jobs)), ignore_index=True)
         tables.append(found.join(task.table["smiles"], on="row"))
-    settings = asdict(budget) | {"properties": [task.name for task in tasks], "seed": seed}
+    settings = asdict(budget) | {"properties": [task.name for task in tasks]}
+    settings |= {"parts": parts, "seed": seed}
     settings["networks"] = {
         f"{task.name} {name}": _recipe(task.name, name, budget, {}).estimator().get_params()
         for task in tasks
@@ -121,7 +129,7 @@ def _limited(task: Task, budget: Budget, seed: int) -> Task:
     return task.sample(round(task.table["smiles"].nunique() * share), seed)
 
 
-def _jobs(task: Task, budget: Budget, shared: dict, cells: Path, scan: bool) -> Iterator[Job]:
+def _jobs(task: Task, plan: Plan, budget: Budget, shared: dict, cells: Path) -> Iterator[Job]:
     target = task.targets[0]
     y, groups = task.table[target].to_numpy(), molecule_groups(task.table)
     features = cache(lambda names, columns: Featurizer(names, columns).transform(task.table))
@@ -131,19 +139,7 @@ def _jobs(task: Task, budget: Budget, shared: dict, cells: Path, scan: bool) -> 
             assign_folds(task.table, split, budget.folds, seed=seed, target=target)
         )
     )
-    encoders = _HYBRID_ENCODERS.get(task.name, ("mlp",))
-    mlp, gnn = PRESETS[task.name]
-
-    plan: list[tuple[str, str, list[Variant]]] = [
-        (name, encoders[0], []) for name in PROTOCOLS if "+" in name
-    ]
-    for model in (mlp, gnn, f"{mlp}+{gnn}"):
-        plan.append(("paper", model, _paper_variants(task.name) if model in encoders else []))
-    plan.append(
-        ("default", encoders[0], _controlled_variants(budget.scanned_qubits if scan else ()))
-    )
-    plan += [("default", name, []) for name in (STRONG_BASELINE, "median")]
-    for name, model, variants in plan:
+    for (name, model), variants in plan.items():
         protocol = PROTOCOLS[name]
         recipe = _recipe(task.name, model, budget, shared | {"recipe": protocol.training})
         names = recipe.feature_names(bond_task=False)
@@ -155,12 +151,32 @@ def _jobs(task: Task, budget: Budget, shared: dict, cells: Path, scan: bool) -> 
             )
 
 
-def _paper_variants(name: str) -> list[Variant]:
-    variants = [Variant(strategy, n) for n in _QUBITS for strategy in STRATEGIES]
-    variants += [Variant(strategy, 4, noise=TEST_DEVICE) for strategy in STRATEGIES]
-    if name == "pka":
-        variants += [Variant("finetune", 4, noise=device) for device in DEVICES]
-    return list(dict.fromkeys(variants))
+def _plan(name: str, parts: Sequence[str], scanned_qubits: tuple[int, ...]) -> Plan:
+    encoders, (mlp, gnn) = _HYBRID_ENCODERS.get(name, ("mlp",)), PRESETS[name]
+    plan: Plan = {}
+
+    def add(protocol: str, models: Sequence[str], variants: Sequence[Variant] = ()) -> None:
+        for model in models:
+            plan[protocol, model] = [*dict.fromkeys([*plan.get((protocol, model), []), *variants])]
+
+    if "tables" in parts:
+        add("paper", [mlp, gnn, f"{mlp}+{gnn}"])
+        add("paper", encoders, [Variant(strategy, n) for n in _QUBITS for strategy in STRATEGIES])
+    if "noise" in parts:
+        for noise in (None, TEST_DEVICE):
+            add("paper", encoders, [Variant(strategy, 4, noise=noise) for strategy in STRATEGIES])
+        if name == "pka":
+            add("paper", encoders, [Variant("finetune", 4, noise=device) for device in DEVICES])
+    if "controls" in parts:
+        for protocol in PROTOCOLS:
+            add(protocol, encoders[:1])
+        add("default", encoders[:1], _controlled_variants(scanned_qubits))
+        add("default", [STRONG_BASELINE, "median"])
+    if "heads" in parts:
+        ladder = Variant("finetune", amine_heads.N_QUBITS)
+        designs = [ladder._replace(design=design) for design in amine_heads.DESIGNS]
+        add("default", encoders[:1], [ladder, ladder._replace(head="classical"), *designs])
+    return plan
 
 
 def _controlled_variants(scanned_qubits: tuple[int, ...]) -> list[Variant]:
@@ -168,7 +184,7 @@ def _controlled_variants(scanned_qubits: tuple[int, ...]) -> list[Variant]:
     for n in scanned_qubits:
         frozen = Variant("frozen", n)
         variants += [frozen, frozen._replace(noise=TEST_DEVICE), frozen._replace(head="classical")]
-    return list(dict.fromkeys(variants))
+    return variants
 
 
 def _recipe(name: str, model: str, budget: Budget, settings: dict) -> Recipe:

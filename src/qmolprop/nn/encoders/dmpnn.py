@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from qmolprop.nn.batches import GraphBatch, OneHot
+from qmolprop.nn.linear import Linear
 from qmolprop.nn.network import Dropout
 from qmolprop.nn.pooling import sum_by
 
@@ -24,9 +25,9 @@ class DMPNN(nn.Module):
     ) -> None:
         super().__init__()
         self.atom_codes, self.edge_codes, self.depth = atoms, edges, depth
-        self.input = nn.Linear(atoms.width + edges.width, width, bias=False)
-        self.hidden = nn.Linear(width, width, bias=False)
-        self.output = nn.Linear(atoms.width + width, width)
+        self.input = Linear(atoms.width + edges.width, width, bias=False)
+        self.hidden = Linear(width, width, bias=False)
+        self.output = Linear(atoms.width + width, width)
         self.dropout = Dropout(dropout)
 
     def forward(self, batch: GraphBatch) -> Tensor:
