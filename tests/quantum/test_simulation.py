@@ -10,13 +10,17 @@ from qiskit.quantum_info import SparsePauliOp, Statevector
 
 from qmolprop import InputError
 from qmolprop.quantum import (
+    Circuit,
     Simulation,
     angle_encoding,
     expectation,
     real_amplitudes,
+    simulators,
     statevector,
     zz_feature_map,
 )
+from qmolprop.quantum.library import trainable_twin
+from qmolprop.quantum.separated import qubit_groups
 from qmolprop.quantum.statevector import plan, tiles
 from tests.oracles import differences, qiskit_values, random_circuit, random_labels, to_qiskit
 
@@ -132,3 +136,33 @@ def test_shots_are_seeded_and_binomial():
 def test_too_large_a_circuit_is_refused(n, n_rows):
     with pytest.raises(InputError, match="memory"):
         statevector(angle_encoding(n), np.zeros((n_rows, n)))
+
+
+@pytest.mark.parametrize("noise", [None, "ibm_brisbane"])
+@pytest.mark.parametrize("seed", range(4))
+def test_separate_groups_of_qubits_give_what_the_whole_circuit_does(seed, noise, monkeypatch):
+    rng = np.random.default_rng(seed)
+    gates = [
+        gate._replace(qubits=tuple(places[qubit] for qubit in gate.qubits))
+        for places in ([0, 3, 5], [4, 1])
+        for gate in random_circuit(rng, len(places), 15).gates
+    ]
+    circuit = Circuit(6, gates, n_features=3)
+    assert [2] in [group.qubits for group in qubit_groups(circuit)]
+    x = torch.tensor(rng.normal(size=(4, 3)), requires_grad=True)
+    w = torch.tensor(rng.normal(size=circuit.n_weights), requires_grad=True)
+    labels, results = [*random_labels(rng, 6), "ZZZZZZ", "IIIZII"], []
+    for threshold in (1, 2**60):
+        monkeypatch.setattr(simulators, "_MIN_SEPARATED_NUMBERS", threshold)
+        values = expectation(circuit, labels, x, w, noise=noise)
+        results.append([values, *torch.autograd.grad(values.square().sum(), [x, w])])
+    torch.testing.assert_close(*results, atol=1e-11, rtol=0)
+
+
+def test_a_twin_of_any_width_trains_in_little_memory():
+    twin = trainable_twin(angle_encoding(60), n_weights=60)
+    x, w = torch.rand(9, 60).double(), torch.rand(60).double().requires_grad_()
+    values = expectation(twin, ["Z" * 60, "I" * 59 + "X"], x, w)
+    expected = torch.stack([(x + w).cos().prod(1), (x + w).sin()[:, 0]], dim=1)
+    torch.testing.assert_close(values, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(v.sum(), w) for v in (values, expected)))

@@ -18,7 +18,7 @@ from qmolprop.models.circuits import first_circuit
 from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.encoder import shipped_encoder
 from qmolprop.quantum.expectations import Execution
-from qmolprop.storage.cache import cached
+from qmolprop.storage.cache import cached, content_key
 
 KEYS = ["model", "recipe", "features"]
 _SCORED_TRAINING_ROWS = 1000
@@ -76,13 +76,30 @@ def cross_validate(
     fits are kept in `checkpoint_dir`, so a repeated call does only the rest. `with_details` adds
     each fit's `details`: its errors on training rows, what it chose, and its circuit.
     """
-    jobs = [
-        partial(_run, entry, y, fold, groups, checkpoint_dir, with_details)
-        for entry in entries
+    # Several circuits may have the same control, which is then fitted once.
+    keys = [_same_fits(entry) for entry in entries]
+    distinct = dict(zip(keys, entries, strict=True))
+    jobs = {
+        (key, fold.number): partial(_run, entry, y, fold, groups, checkpoint_dir, with_details)
+        for key, entry in distinct.items()
         for fold in folds
-    ]
-    results = run_jobs(jobs)
-    return pd.concat(progress.track(results, "Cross-validating", len(jobs)), ignore_index=True)
+    }
+    results = progress.track(run_jobs(jobs.values()), "Cross-validating", len(jobs))
+    found = dict(zip(jobs, results, strict=True))
+    return pd.concat(
+        [
+            found[key, fold.number].assign(**dict(zip(KEYS, entry.labels, strict=True)))
+            for key, entry in zip(keys, entries, strict=True)
+            for fold in folds
+        ],
+        ignore_index=True,
+    )
+
+
+def _same_fits(entry: Entry) -> object:
+    """Return what entries share if their fits are sure to be equal."""
+    is_ours = type(entry.estimator).__module__.startswith("qmolprop.")
+    return (content_key(entry.estimator), id(entry.X)) if is_ours else entry.labels
 
 
 def held_out(labels: Sequence[str], fold: Fold, y: NDArray, predicted: NDArray) -> pd.DataFrame:

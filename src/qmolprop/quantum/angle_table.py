@@ -44,7 +44,7 @@ class AngleTable:
             for (_, operation), group in sorted(groups.items())
         ]
         self._outputs = columns(angles)
-        self._reads_weights = any(step.operation == "w" for step in steps)
+        self.reads_weights = any(step.operation == "w" for step in steps)
         self._n_weights = n_weights
         self._is_identity = not order and self._outputs.tolist() == [*range(n_features + n_weights)]
 
@@ -54,7 +54,7 @@ class AngleTable:
             return features[:, :0]
         values = weights
         if features is not None:
-            weights = weights if self._reads_weights else features.new_zeros(self._n_weights)
+            weights = weights if self.reads_weights else features.new_zeros(self._n_weights)
             values = torch.cat([features, weights.expand(len(features), -1)], dim=1)
         if self._is_identity:
             return values

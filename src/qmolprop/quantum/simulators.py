@@ -9,17 +9,22 @@ from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.density import DensitySimulation, noisy_overlaps
 from qmolprop.quantum.ladder.sweep import Sweep, window
 from qmolprop.quantum.noise import IDEAL, NoiseModel
+from qmolprop.quantum.separated import Separated, qubit_groups
 from qmolprop.quantum.statevector.simulation import Simulation
 
 _MAX_NARROW_QUBITS, _MAX_NARROW_NOISY_QUBITS = 12, 6  # a sweep's many small calls cost more
+_MIN_SEPARATED_NUMBERS = 2**19  # in all rows' states: fewer cost less than a call for each group
 _KERNEL_SPEED = 64  # the compiled kernel's, for each number of the state, over the sweep's
 
 
 def exact_simulation(
     circuit: Circuit, x: Tensor, noise: NoiseModel
-) -> Simulation | DensitySimulation | Sweep:
+) -> Simulation | DensitySimulation | Sweep | Separated:
     """Return the circuit bound to its rows. Each kind has `expectations(weights, labels)`."""
     n = circuit.n_qubits
+    numbers = max(len(x), 16) * (2 if noise == IDEAL else 4) ** n
+    if numbers >= _MIN_SEPARATED_NUMBERS and len(groups := qubit_groups(circuit)) > 1:
+        return Separated(groups, lambda part: exact_simulation(part, x, noise))
     if noise == IDEAL:
         if n <= _MAX_NARROW_QUBITS:
             return Simulation(circuit, x)

@@ -6,21 +6,8 @@ import pandas as pd
 
 from qmolprop.evaluation import paired
 from qmolprop.evaluation.metrics import fold_maes
-from qmolprop.models.controls import BEST
 from qmolprop.reports import figures
 from qmolprop.reports.report import Report
-
-_CONTROL_SUFFIXES = ("-unentangled", "-control", "-inputs")
-
-
-def control_pairs(models: Sequence[str], strong_baseline: str) -> list[tuple[str, str]]:
-    """Pair each model with its own controls, and with the strong baseline."""
-    pairs = []
-    for model in models:
-        if not model.endswith(_CONTROL_SUFFIXES) and model not in ("median", strong_baseline, BEST):
-            others = [*(model + suffix for suffix in _CONTROL_SUFFIXES), strong_baseline, BEST]
-            pairs += [(model, other) for other in others if other in models]
-    return pairs
 
 
 def add_verdicts(

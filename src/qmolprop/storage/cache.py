@@ -27,10 +27,7 @@ class CacheEntry:
     """The place in `folder` for the value that `inputs` determine."""
 
     def __init__(self, folder: Path, *inputs: object) -> None:
-        digest = hashlib.sha256()
-        for piece in _content(inputs):
-            digest.update(hashlib.sha256(piece).digest())
-        self.path = Path(folder) / f"{digest.hexdigest()[:32]}.entry"
+        self.path = Path(folder) / f"{content_key(inputs)}.entry"
 
     def load(self) -> Any:
         """Return the value, or None if there is none or it is damaged."""
@@ -61,6 +58,14 @@ def cached(folder: Path | None, inputs: object, compute: Callable[[], T]) -> T:
         value = compute()
         entry.save(value)
     return value
+
+
+def content_key(inputs: object) -> str:
+    """Return a name that only equal inputs share."""
+    digest = hashlib.sha256()
+    for piece in _content(inputs):
+        digest.update(hashlib.sha256(piece).digest())
+    return digest.hexdigest()[:32]
 
 
 def _content(value: Any) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """`qmolprop reproduce bde`: the bond paper's comparison, by its recipe and by our defaults."""
 
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -17,8 +18,9 @@ from qmolprop.features.bond_features import paper_features, rich_features
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import MLP, QSVR, Search
 from qmolprop.models.catalog import Recipe
-from qmolprop.models.controls import BEST, STRONG_BASELINE
+from qmolprop.models.controls import STRONG_BASELINE, LineUp, line_up
 from qmolprop.models.meta.reduced import Reduced
+from qmolprop.storage.cache import CHECKPOINTS
 from qmolprop.studies.bde_report import CLASSICAL, QUANTUM, bde_report
 from qmolprop.studies.outcome import Outcome
 
@@ -59,7 +61,7 @@ _MLP_GRID: dict[str, list] = {
 def reproduce_bde(
     folder: Path, budget: str | Budget = "quick", *, split: str = "molecule", seed: int = 0
 ) -> Outcome:
-    """Run the study and write its report into `folder`."""
+    """Run the study and write its report into `folder`. An interrupted call continues."""
     if isinstance(budget, str):
         check_choice("budget", budget, BUDGETS)
         budget = BUDGETS[budget]
@@ -77,11 +79,13 @@ def reproduce_bde(
     ]
 
     by_paper = _paper_entries(features["paper"], budget, seed)
-    by_default = _default_entries(features, budget, seed)
+    defaults = [Recipe(name, search=budget.search) for name in (*CLASSICAL, *QUANTUM)]
+    everyone = line_up(defaults, with_controls=True, of_bonds=True)
+    by_default = _default_entries(features, everyone, seed)
     predictions = pd.concat(
         [
-            cross_validate(by_paper, y, trimmed, groups),
-            cross_validate(by_default, y, folds, groups),
+            cross_validate(by_paper, y, trimmed, groups, folder / CHECKPOINTS),
+            cross_validate(by_default, y, folds, groups, folder / CHECKPOINTS),
         ],
         ignore_index=True,
     ).join(table[["smiles", "bond_index", "bond_type"]], on="row")
@@ -98,9 +102,11 @@ def reproduce_bde(
     steps = {"sampled by bond class": len(table), "outliers in a training fold": round(removed)}
     curation = pd.concat([curated.summary(), pd.DataFrame(steps.items(), columns=["step", "rows"])])
     settings = asdict(budget) | {"split": split, "seed": seed}
-    report, metrics = bde_report(predictions, sweeps, curation, settings)
+    report, metrics = bde_report(predictions, everyone.control_pairs, sweeps, curation, settings)
     models = {" ".join(e.labels): e.estimator.get_params() for e in (*by_paper, *by_default)}
-    return Outcome(metrics, report.write(folder, settings | {"models": models}))
+    page = report.write(folder, settings | {"models": models})
+    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+    return Outcome(metrics, page)
 
 
 def _curated(budget: Budget, seed: int) -> Curated:
@@ -138,11 +144,8 @@ def _paper_entries(X: NDArray, budget: Budget, seed: int) -> list[Entry]:
     return [Entry(name, "paper", "paper", estimator, X) for name, estimator in estimators.items()]
 
 
-def _default_entries(features: dict[str, NDArray], budget: Budget, seed: int) -> list[Entry]:
-    recipes = {}
-    for name in (*CLASSICAL, *QUANTUM, STRONG_BASELINE, BEST, "median"):
-        recipes[name] = recipe = Recipe(name, {"random_state": seed}, search=budget.search)
-        recipes |= {f"{name}-{label}": twin for label, twin in recipe.controls().items()}
+def _default_entries(features: dict[str, NDArray], everyone: LineUp, seed: int) -> list[Entry]:
+    recipes = {label: recipe.seeded(seed) for label, recipe in everyone.recipes.items()}
     entries = []
     for label, recipe in recipes.items():
         estimator = recipe.estimator()

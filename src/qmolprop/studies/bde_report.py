@@ -5,10 +5,10 @@ import pandas as pd
 
 from qmolprop.evaluation import kernel_checks
 from qmolprop.evaluation.metrics import mae_by, summarise, within_thresholds
-from qmolprop.models.controls import STRONG_BASELINE
+from qmolprop.models.controls import Pair
 from qmolprop.reports import figures
 from qmolprop.reports.report import Report
-from qmolprop.reports.verdicts import add_verdicts, control_pairs
+from qmolprop.reports.verdicts import add_verdicts
 from qmolprop.studies import bde_figures
 
 _SCORES = ["mse", "rmse", "mae", "r2", "within_5", "within_10"]
@@ -37,11 +37,12 @@ _QUANTITY = "BDE (kcal/mol)"
 
 def bde_report(
     predictions: pd.DataFrame,
+    control_pairs: list[Pair],
     sweeps: dict[str, pd.DataFrame],
     curation: pd.DataFrame,
     settings: dict,
 ) -> tuple[Report, pd.DataFrame]:
-    """Return the report and its table of metrics."""
+    """Return the report and its table of metrics. `control_pairs` are judged under our defaults."""
     metrics = (
         summarise(predictions).merge(within_thresholds(predictions)).merge(_PUBLISHED, how="left")
     )
@@ -72,9 +73,7 @@ def bde_report(
             scores[["model", *side_by_side]],
             'Table 3. "Within 5" is the percentage within 5 kcal/mol.',
         )
-        pairs = control_pairs(
-            list(scores["model"]), STRONG_BASELINE if recipe == "default" else "rf"
-        )
+        pairs = control_pairs if recipe == "default" else [(name, "rf") for name in QUANTUM]
         found = add_verdicts(report, rows, pairs)
         verdicts.append(found.assign(recipe=recipe, features=features))
         eight = (*CLASSICAL, *QUANTUM)

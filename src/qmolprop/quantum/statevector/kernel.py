@@ -3,6 +3,8 @@
 In a complex state a row takes two neighbouring lanes; `width` is that number. The gradient is the
 adjoint method: each step is undone on the state and on its cotangent, so no state is stored.
 Every function works on the items `start` to `stop`, where an item is one block of one tile.
+
+Numba renews its cache only when this file changes. Touch it after editing `matrices` or `vectors`.
 """
 
 from typing import Any
@@ -10,13 +12,11 @@ from typing import Any
 from numba import njit
 from numpy.typing import NDArray
 
-from qmolprop.quantum.statevector.vectors import count_bits, load, store, swap, zeros
-
-_compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
-Matrix = tuple[complex, complex, complex, complex]  # by rows
+from qmolprop.quantum.statevector.matrices import add_gradients, fill_matrices
+from qmolprop.quantum.statevector.vectors import compiled, count_bits, load, store, swap, zeros
 
 
-@_compiled
+@compiled
 def forward(
     start: int,
     stop: int,
@@ -29,18 +29,16 @@ def forward(
     columns: NDArray,
     shared: NDArray,
     per_row: NDArray,
-    first_row: int,
     width: int,
     block: NDArray,
     matrices: NDArray,
 ) -> None:
     """Run one pass from `source` into `states`. An empty source is |0...0>."""
-    _fill_matrices(matrices, steps, False, parts, columns, shared, 0, width)
+    fill_matrices(matrices, steps, False, parts, columns, (shared[0], per_row[0]))
     for item in range(start, stop):
         tile, base = item // len(bases), bases[item % len(bases)]
         if item == start or base == 0:
-            row = first_row + tile * states.shape[2] // width
-            _fill_matrices(matrices, steps, True, parts, columns, per_row, row, width)
+            fill_matrices(matrices, steps, True, parts, columns, (shared[0], per_row[tile]))
         origin = tile * states.shape[1] + base
         for j in range(len(offsets)):
             store(block, j, load(source, origin + offsets[j]) if len(source) else zeros(block))
@@ -51,7 +49,7 @@ def forward(
             store(states, origin + offsets[j], load(block, j))
 
 
-@_compiled
+@compiled
 def backward(
     start: int,
     stop: int,
@@ -64,21 +62,18 @@ def backward(
     columns: NDArray,
     shared: NDArray,
     per_row: NDArray,
-    first_row: int,
-    width: int,
     block: NDArray,
     matrices: NDArray,
     overlaps: NDArray,
     of_shared: NDArray,
     of_rows: NDArray,
 ) -> None:
-    """Undo one pass, and add to the gradients of the angles. An empty `of_rows` is not wanted."""
-    _fill_matrices(matrices, steps, False, parts, columns, shared, 0, width)
+    """Undo one pass, and add to the gradients of the angles. `of_rows` may have no angles."""
+    fill_matrices(matrices, steps, False, parts, columns, (shared[0], per_row[0]))
     for item in range(start, stop):
         tile, base = item // len(bases), bases[item % len(bases)]
-        row = first_row + tile * states.shape[2] // width
         if item == start or base == 0:
-            _fill_matrices(matrices, steps, True, parts, columns, per_row, row, width)
+            fill_matrices(matrices, steps, True, parts, columns, (shared[0], per_row[tile]))
         origin = tile * states.shape[1] + base
         for j in range(len(offsets)):
             store(block, 2 * j, load(states, origin + offsets[j]))
@@ -87,12 +82,17 @@ def backward(
         for j in range(len(offsets)):
             store(states, origin + offsets[j], load(block, 2 * j))
             store(cotangents, origin + offsets[j], load(block, 2 * j + 1))
-        if of_rows.size and (item == stop - 1 or base == bases[-1]):
-            _add_gradients(of_rows, overlaps, steps, True, parts, columns, per_row, row, width)
-    _add_gradients(of_shared, overlaps, steps, False, parts, columns, shared, 0, width)
+        if item == stop - 1 or base == bases[-1]:
+            gradients = of_shared, of_rows[tile]
+            add_gradients(
+                gradients, overlaps, steps, True, parts, columns, (shared[0], per_row[tile])
+            )
+    add_gradients(
+        (of_shared, of_rows[0]), overlaps, steps, False, parts, columns, (shared[0], per_row[0])
+    )
 
 
-@_compiled
+@compiled
 def measure(
     start: int, stop: int, states: NDArray, size: int, paulis: NDArray, signs: NDArray, out: NDArray
 ) -> None:
@@ -109,7 +109,7 @@ def measure(
             store(out, place, load(out, place) + (even + odd))
 
 
-@_compiled
+@compiled
 def seed_cotangents(
     start: int,
     stop: int,
@@ -142,7 +142,7 @@ def _pauli_times(states: NDArray, b: int, pauli: tuple[int, int, int], signs: ND
     return other * load(signs, is_negative)
 
 
-@_compiled
+@compiled
 def _apply(block: NDArray, size: int, steps: NDArray, base: int, matrices: NDArray) -> None:
     for number in range(len(steps)):
         step, at = steps[number], 8 * number
@@ -170,7 +170,7 @@ def _apply(block: NDArray, size: int, steps: NDArray, base: int, matrices: NDArr
             j = (j - free) & free
 
 
-@_compiled
+@compiled
 def _undo(
     block: NDArray, size: int, steps: NDArray, base: int, matrices: NDArray, overlaps: NDArray
 ) -> None:
@@ -217,91 +217,3 @@ def _undo(
             store(overlaps, 4 * number + 2, load(overlaps, 4 * number + 2) + first)
             store(overlaps, 4 * number + 3, load(overlaps, 4 * number + 3) + second)
         store(overlaps, 4 * number, load(overlaps, 4 * number) + (upper - lower))
-
-
-@_compiled
-def _fill_matrices(
-    matrices: NDArray,
-    steps: NDArray,
-    per_row: bool,
-    parts: NDArray,
-    columns: NDArray,
-    waves: NDArray,
-    first_row: int,
-    width: int,
-) -> None:
-    """Write each step's four real parts, then the four that multiply swapped amplitudes."""
-    lanes = matrices.shape[2]
-    span = width if per_row else lanes  # of the lanes that share a matrix
-    for number in range(len(steps)):
-        step = steps[number]
-        for group in range(lanes // span if step.is_per_row == per_row else 0):
-            row = min(first_row + group, waves.shape[1] - 1)
-            matrix = _factor(parts, columns, step.first_factor, waves, row)
-            for factor in range(step.first_factor + 1, step.end_factor):
-                matrix = _product(_factor(parts, columns, factor, waves, row), matrix)
-            for entry in range(4):
-                value = matrix[entry]
-                for lane in range(group * span, (group + 1) * span):
-                    matrices[number, entry, lane] = value.real
-                    matrices[number, 4 + entry, lane] = value.imag if lane & 1 else -value.imag
-
-
-@_compiled
-def _add_gradients(
-    gradients: NDArray,
-    overlaps: NDArray,
-    steps: NDArray,
-    per_row: bool,
-    parts: NDArray,
-    columns: NDArray,
-    waves: NDArray,
-    first_row: int,
-    width: int,
-) -> None:
-    """Carry each step's overlaps back through its factors to their angles, and clear them."""
-    lanes = overlaps.shape[2]
-    span = width if per_row else lanes
-    for number in range(len(steps)):
-        step = steps[number]
-        if step.is_per_row != per_row or not step.has_angle:
-            continue
-        for group in range(lanes // span):
-            row = min(first_row + group, waves.shape[1] - 1)
-            real = across = first = second = 0.0
-            for lane in range(group * span, (group + 1) * span):
-                sign = 1.0 if lane & 1 else -1.0
-                real += overlaps[number, 0, lane]
-                across += sign * overlaps[number, 1, lane]
-                first += sign * overlaps[number, 2, lane]
-                second += sign * overlaps[number, 3, lane]
-            overlap = 1j * first, complex(real, across), 0j, 1j * second
-            for factor in range(step.end_factor - 1, step.first_factor - 1, -1):
-                for entry in range(4 if columns[factor] >= 0 else 0):
-                    slope = overlap[entry].conjugate() * parts[factor, 8 + entry]
-                    gradients[row, columns[factor]] += slope.real
-                if factor > step.first_factor:
-                    a, b, c, d = matrix = _factor(parts, columns, factor, waves, row)
-                    adjoint = a.conjugate(), c.conjugate(), b.conjugate(), d.conjugate()
-                    overlap = _product(adjoint, _product(overlap, matrix))
-        for place in range(4 * number, 4 * number + 4):
-            store(overlaps, place, zeros(overlaps))
-
-
-@_compiled
-def _factor(parts: NDArray, columns: NDArray, factor: int, waves: NDArray, row: int) -> Matrix:
-    column = columns[factor]
-    cos = waves[0, row, column] if column >= 0 else 0.0
-    sin = waves[1, row, column] if column >= 0 else 0.0
-    return (
-        parts[factor, 0] + cos * parts[factor, 4] + sin * parts[factor, 8],
-        parts[factor, 1] + cos * parts[factor, 5] + sin * parts[factor, 9],
-        parts[factor, 2] + cos * parts[factor, 6] + sin * parts[factor, 10],
-        parts[factor, 3] + cos * parts[factor, 7] + sin * parts[factor, 11],
-    )
-
-
-@_compiled
-def _product(left: Matrix, right: Matrix) -> Matrix:
-    (a, b, c, d), (e, f, g, h) = left, right
-    return a * e + b * g, a * f + b * h, c * e + d * g, c * f + d * h

@@ -25,7 +25,7 @@ STEP = np.dtype(
         *((name, np.int64) for name in ("target", "inner_mask", "inner_value")),  # bits in a block
         *((name, np.int64) for name in ("outer_mask", "outer_value")),  # controls outside it
         *((name, np.int64) for name in ("first_factor", "end_factor")),
-        *((name, np.bool_) for name in ("is_real", "is_per_row", "has_angle")),
+        *((name, np.bool_) for name in ("is_real", "is_per_row", "has_shared_angle")),
     ],
     align=True,
 )
@@ -50,11 +50,18 @@ class Plan(NamedTuple):
     """A step's matrix is the product of its factors, each `parts @ (1, cos, sin)` of one angle."""
 
     passes: list[Pass]
-    parts: NDArray[np.complex128]  # (factors, 3 * 2 * 2)
-    columns: NDArray[np.int64]  # (factors,): the angle's place in its table, or -1
+    parts: NDArray[np.float64]  # (factors, 3, 2 * 2, 2): real and imaginary parts
+    columns: NDArray[np.int64]  # (factors, 2): each one's `_Column`
     shared: Angles
     per_row: Angles
     is_real: bool
+
+
+class _Column(NamedTuple):
+    """Where a gate's angle is: its place in the shared or the rows' table, or -1 for a constant."""
+
+    place: int
+    is_per_row: bool
 
 
 @dataclass
@@ -63,25 +70,25 @@ class _Fused:
 
     target: int
     controls: tuple[int, ...] = ()
-    gates: list[tuple[Gate, int]] = field(default_factory=list)
-    is_per_row: bool | None = None  # None while it has no formula
+    gates: list[tuple[Gate, _Column]] = field(default_factory=list)
 
 
 @lru_cache(maxsize=64)
 def plan(circuit: Circuit) -> Plan:
     """Return the kernel's program."""
-    gates = list(expand(circuit.gates, _has_one_target))
+    gates = [part for gate in expand(circuit.gates, _has_one_target) for part in _split(gate)]
     tables: dict[bool, dict[tuple, int]] = {False: {}, True: {}}
-    columns = []
+    columns: list[_Column] = []
     for gate in gates:
-        table, key = tables["x" in sources_of(gate.angle)], (gate.angle, GATES[gate.name].frequency)
-        columns.append(table.setdefault(key, len(table)) if isinstance(gate.angle, Angle) else -1)
-    factors: list[tuple[NDArray, int]] = []
+        is_per_row, key = "x" in sources_of(gate.angle), (gate.angle, GATES[gate.name].frequency)
+        table, is_formula = tables[is_per_row], isinstance(gate.angle, Angle)
+        columns.append(_Column(table.setdefault(key, len(table)) if is_formula else -1, is_per_row))
+    factors: list[tuple[NDArray, _Column]] = []
     passes = [
         _pass(qubits, group, circuit.n_qubits, factors)
         for qubits, group in _group(_fuse(gates, columns), circuit.n_qubits)
     ]
-    parts = np.array([parts for parts, _ in factors], dtype=complex).reshape(-1, 12)
+    parts = np.array([parts for parts, _ in factors], dtype=complex).reshape(-1, 3, 4, 1)
     shared, per_row = (
         Angles(
             AngleTable([angle for angle, _ in table], n_features, circuit.n_weights),
@@ -89,8 +96,9 @@ def plan(circuit: Circuit) -> Plan:
         )
         for table, n_features in ((tables[False], 0), (tables[True], circuit.n_features))
     )
-    factor_columns = np.array([column for _, column in factors], dtype=np.int64)
-    return Plan(passes, parts, factor_columns, shared, per_row, not parts.imag.any())
+    factor_columns = np.array([column for _, column in factors], dtype=np.int64).reshape(-1, 2)
+    is_real = not parts.imag.any()
+    return Plan(passes, parts.view(float), factor_columns, shared, per_row, is_real)
 
 
 @cache
@@ -100,19 +108,25 @@ def _has_one_target(name: str) -> bool:
     return not (parts * np.kron(1 - np.eye(parts.shape[1] // 2), np.ones((2, 2)))).any()
 
 
-def _fuse(gates: Sequence[Gate], columns: Sequence[int]) -> list[_Fused]:
+def _split(gate: Gate) -> list[Gate]:
+    """Return R(feature + weight) as two gates, so that no angle changes both by row and by call."""
+    angle = gate.angle
+    terms = angle.operands if isinstance(angle, Angle) and angle.operation == "+" else ()
+    if {*map(sources_of, terms)} == {frozenset("x"), frozenset("w")}:
+        return [gate._replace(angle=term) for term in terms]
+    return [gate]
+
+
+def _fuse(gates: Sequence[Gate], columns: Sequence[_Column]) -> list[_Fused]:
     done: dict[int, _Fused] = {}  # by the time at which each acts
     last_targeted: dict[int, int] = {}
     last_used: dict[int, int] = {}
     for now, (gate, column) in enumerate(zip(gates, columns, strict=True)):
         controls, target = gate.qubits[:-1], gate.qubits[-1]
-        is_per_row = "x" in sources_of(gate.angle) if column >= 0 else None
         then = last_targeted.get(target, -1)
         earlier = done.get(then) if last_used.get(target) == then else None
-        # One that differs by row would make the whole product differ by row, which costs more.
         if (
             earlier
-            and {earlier.is_per_row, is_per_row} != {True, False}
             and (not earlier.controls or controls in ((), earlier.controls))
             and all(last_targeted.get(qubit, -1) < then for qubit in earlier.controls)
         ):
@@ -121,7 +135,6 @@ def _fuse(gates: Sequence[Gate], columns: Sequence[int]) -> list[_Fused]:
             fused = _Fused(target)
         fused.gates.append((gate, column))
         fused.controls = fused.controls or controls
-        fused.is_per_row = fused.is_per_row if is_per_row is None else is_per_row
         done[now], last_targeted[target] = fused, now
         last_used |= dict.fromkeys((target, *fused.controls), now)
     return list(done.values())
@@ -158,7 +171,8 @@ def _pass(qubits: list[int], group: list[_Fused], n_qubits: int, factors: list) 
             own = [
                 (factor, column)
                 for gate, column in fused.gates
-                if (factor := _factor(gate.name, setting, None if column >= 0 else gate.angle))
+                for constant in [gate.angle if column.place < 0 else None]
+                if (factor := _factor(gate.name, setting, constant))
             ]
             if own:
                 ones = [qubit for qubit, bit in zip(fused.controls, setting, strict=True) if bit]
@@ -169,7 +183,9 @@ def _pass(qubits: list[int], group: list[_Fused], n_qubits: int, factors: list) 
                 ]
                 places = len(factors), len(factors) + len(own)
                 is_real = all(factor.is_real for factor, _ in own)
-                kinds = is_real, bool(fused.is_per_row), any(column >= 0 for _, column in own)
+                is_per_row = any(column.is_per_row for _, column in own)
+                has_shared = any(column.place >= 0 and not column.is_per_row for _, column in own)
+                kinds = is_real, is_per_row, has_shared
                 steps.append((inner[fused.target], *masks, *places, *kinds))
                 factors += [(factor.parts, column) for factor, column in own]
     return Pass(np.array(steps, dtype=STEP), _basis_numbers(inner), _basis_numbers(outer))

@@ -16,7 +16,7 @@ from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.memory import check_states
 from qmolprop.quantum.observables import pauli_masks
 from qmolprop.quantum.statevector import kernel
-from qmolprop.quantum.statevector.plan import BLOCK_QUBITS, Angles, Pass, Plan, plan
+from qmolprop.quantum.statevector.plan import BLOCK_QUBITS, Pass, Plan, plan
 from qmolprop.quantum.statevector.vectors import BYTES
 
 GROUP_BYTES = 2**28  # for each of the encoded states, the final ones and their cotangents
@@ -24,7 +24,7 @@ _MIN_WORK_FOR_THREADS = 400_000  # steps times vectors: less is done before a th
 
 
 class Waves(NamedTuple):
-    """The `(2, rows, angles)` cosines and sines of one plan's angles."""
+    """The `(tiles, angles, 2, lanes)` cosines and sines of a plan's angles. One tile is shared."""
 
     shared: NDArray
     per_row: NDArray
@@ -51,6 +51,7 @@ class TiledSimulation:
             -(-len(x) // self.tile_rows), max(1, GROUP_BYTES // (BYTES << self.n_qubits))
         )
         self._buffers: dict[object, NDArray] = {}
+        self._row_waves: NDArray | None = None  # kept if no weight changes them
         self._states_for: Waves | None = None  # whose final states the buffer holds
 
     def __getstate__(self) -> dict:
@@ -59,7 +60,15 @@ class TiledSimulation:
     def waves(self, shared: NDArray, per_row: NDArray, of: Plan | None = None) -> Waves:
         """Return the waves of the ansatz's angles, or those of another plan's."""
         of = of or self.ansatz
-        return Waves(self._waves(shared[None], of.shared), self._waves(per_row, of.per_row))
+        turns = np.empty((1, len(shared), self.lanes), self.dtype)
+        turns[0] = (shared * of.shared.frequencies)[:, None]
+        of_rows = self._row_waves if of is self.ansatz else None
+        if of_rows is None:
+            frequencies = of.per_row.frequencies.astype(self.dtype)
+            of_rows = _cos_and_sin(self._in_tiles(per_row * frequencies))
+        if of is self.ansatz and not of.per_row.table.reads_weights:
+            self._row_waves = of_rows
+        return Waves(_cos_and_sin(turns), of_rows)
 
     def forward(self, waves: Waves) -> NDArray:
         """Return `(rows, labels)` values, or `(rows, 2^n, 2)` real and imaginary parts."""
@@ -70,20 +79,23 @@ class TiledSimulation:
     def backward(self, waves: Waves, slopes: NDArray, of_rows: bool) -> tuple[NDArray, NDArray]:
         """Return the gradients of the shared angles, and if asked of each row's."""
         check_states(self.n_qubits, 2 * BYTES // 16)
-        shared = np.zeros(waves.shared.shape[1:])
-        per_row = np.zeros(waves.per_row.shape[1:] if of_rows else (0, 0))
+        shared = np.zeros(waves.shared.shape[1])
+        per_row = np.zeros_like(waves.per_row[:, : None if of_rows else 0, 0], order="C")
         for rows in self._groups():
             states = self._final_states(rows, waves)
             cotangents = self._cotangents(states, slopes[rows.start : rows.stop])
             self._states_for = None
+            own = per_row[rows.start // self.tile_rows :][: len(states)]
             for each in reversed(self.ansatz.passes):
                 inputs = cotangents, states, *each, *self._arguments(self.ansatz, waves, rows)
-                work = partial(self._undo, each, inputs, shared.shape, per_row.shape)
+                work = partial(self._undo, each, inputs, own)
                 for more_shared, more_per_row in self._in_threads(work, states, len(each.steps)):
-                    shared += more_shared
-                    per_row += more_per_row
-        per_row = per_row * self.ansatz.per_row.frequencies if of_rows else per_row
-        return shared[0] * self.ansatz.shared.frequencies, per_row
+                    shared += more_shared.sum(axis=1)
+                    if more_per_row is not own:
+                        own += more_per_row
+        by_row = self._from_tiles(per_row)
+        by_row = by_row * self.ansatz.per_row.frequencies.astype(self.dtype) if of_rows else by_row
+        return shared * self.ansatz.shared.frequencies, by_row
 
     def _groups(self) -> Iterator[range]:
         step = self.group_tiles * self.tile_rows
@@ -119,16 +131,19 @@ class TiledSimulation:
             source = states
 
     def _arguments(self, of: Plan, waves: Waves, rows: range | None) -> tuple:
-        return of.parts, of.columns, *waves, rows.start if rows else 0, self.width
+        per_row = waves.per_row[rows.start // self.tile_rows :] if rows else waves.per_row
+        return of.parts.astype(self.dtype), of.columns, waves.shared, per_row
 
     def _apply(self, each: Pass, inputs: tuple, start: int, stop: int) -> None:
-        kernel.forward(start, stop, *inputs, *self._scratch(each, start))
+        kernel.forward(start, stop, *inputs, self.width, *self._scratch(each, start))
 
     def _undo(
-        self, each: Pass, inputs: tuple, shared: tuple, per_row: tuple, start: int, stop: int
+        self, each: Pass, inputs: tuple, of_rows: NDArray, start: int, stop: int
     ) -> tuple[NDArray, NDArray]:
+        """Return the gradients in each lane. The first thread adds its own to `of_rows`."""
         overlaps = np.zeros((len(each.steps), 4, self.lanes), self.dtype)
-        gradients = np.zeros(shared), np.zeros(per_row)
+        shared = np.zeros((len(self.ansatz.shared.frequencies), self.lanes), self.dtype)
+        gradients = shared, np.zeros_like(of_rows) if start else of_rows
         kernel.backward(start, stop, *inputs, *self._scratch(each, start), overlaps, *gradients)
         return gradients
 
@@ -148,9 +163,7 @@ class TiledSimulation:
             return sums
 
         sums, *others = self._in_threads(work, states, len(self.paulis))
-        sums = sum(others, start=sums)
-        sums = sums[..., ::2] + sums[..., 1::2] if self.width == 2 else sums
-        return sums.transpose(0, 2, 1).reshape(-1, len(self.paulis))
+        return self._from_tiles(sum(others, start=sums))
 
     def _amplitudes(self, states: NDArray) -> NDArray:
         parts = np.zeros((len(states), self.tile_rows, states.shape[1], 2), self.dtype)
@@ -160,15 +173,10 @@ class TiledSimulation:
 
     def _cotangents(self, states: NDArray, slopes: NDArray) -> NDArray:
         out = self._tiles("cotangents", range(len(slopes)))
-        padded = np.zeros((len(states) * self.tile_rows, slopes.shape[1], self.width), self.dtype)
-        padded[: len(slopes)] = (
-            slopes[..., : self.width] if self.paulis is None else 2 * slopes[..., None]
-        )
-        tiled = padded.reshape(len(states), self.tile_rows, -1, self.width).transpose(0, 2, 1, 3)
         if self.paulis is None:
-            out.reshape(tiled.shape)[:] = tiled
+            out[:] = self._in_tiles(slopes[..., : self.width])
         else:
-            inputs = states, *self._reading(), np.ascontiguousarray(tiled), out
+            inputs = states, *self._reading(), self._in_tiles(2 * slopes), out
             work = lambda start, stop: kernel.seed_cotangents(start, stop, *inputs)  # noqa: E731
             self._in_threads(work, states, len(self.paulis))
         return out
@@ -176,9 +184,23 @@ class TiledSimulation:
     def _reading(self) -> tuple:
         return 1 << min(self.n_qubits, BLOCK_QUBITS), self.paulis, _signs(self.dtype)
 
-    def _waves(self, angles: NDArray, of: Angles) -> NDArray:
-        turns = angles * of.frequencies.astype(self.dtype)
-        return np.array([np.cos(turns), np.sin(turns)], order="C")
+    def _in_tiles(self, values: NDArray) -> NDArray:
+        """Return `(tiles, k, lanes)` from `(rows, k)`, or from `(rows, k, width)`."""
+        count, size = -(-len(values) // self.tile_rows), values.shape[1]
+        if missing := count * self.tile_rows - len(values):
+            padding = np.zeros((missing, *values.shape[1:]), values.dtype)
+            values = np.concatenate([values, padding])
+        tiles = np.empty((count, size, self.tile_rows, self.width), self.dtype)
+        for lane in range(self.width):
+            part = values if values.ndim == 2 else values[..., lane]
+            tiles[..., lane] = part.reshape(count, self.tile_rows, size).transpose(0, 2, 1)
+        return tiles.reshape(count, size, self.lanes)
+
+    def _from_tiles(self, tiles: NDArray) -> NDArray:
+        """Return `(rows, k)`: the sum over each row's lanes."""
+        sums = tiles[..., ::2] + tiles[..., 1::2] if self.width == 2 else tiles
+        n_rows = len(tiles) * self.tile_rows
+        return sums.transpose(0, 2, 1).reshape(n_rows, tiles.shape[1])[: len(self.x)]
 
     def _tiles(self, name: str, rows: range) -> NDArray:
         tiles = self._buffer(name, self.group_tiles << self.n_qubits)
@@ -213,6 +235,11 @@ def _plans(circuit: Circuit, needs_feature_gradients: bool) -> tuple[Plan | None
     cut = is_trained.index(True)
     encoding = Circuit(circuit.n_qubits, circuit.gates[:cut], n_features=circuit.n_features)
     return plan(encoding), plan(circuit.with_gates(circuit.gates[cut:]))
+
+
+def _cos_and_sin(turns: NDArray) -> NDArray:
+    tensor = torch.from_numpy(turns)
+    return torch.stack([tensor.cos(), tensor.sin()], dim=2).numpy()
 
 
 @cache

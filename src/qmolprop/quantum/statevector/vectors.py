@@ -8,10 +8,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.extending import intrinsic, models, overload, register_model
 
 BYTES = 64
+# The loops allocate nothing, so they can do without Numba's counting of references to arrays.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+compiled: Any = njit(cache=True, nogil=True, **_OPTIONS)
+inlined: Any = njit(forceinline=True, **_OPTIONS)  # its vectors stay in registers
 
 
 class Vector(types.Type):
@@ -66,6 +70,28 @@ def swap(_: Any, vector: Any) -> Any:
     order = ir.VectorType(ir.IntType(32), vector.count)([lane ^ 1 for lane in range(vector.count)])
     return vector(vector), lambda _, builder, __, values: builder.shuffle_vector(
         values[0], values[0], order
+    )
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """Return the vector that has this number in every lane."""
+    vector = Vector(number)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        empty, lane = context.get_value_type(vector)(ir.Undefined), ir.IntType(32)
+        first = builder.insert_element(empty, values[0], lane(0))
+        return builder.shuffle_vector(first, empty, ir.VectorType(lane, vector.count)(None))
+
+    return vector(number), generate
+
+
+@intrinsic
+def negate_even(_: Any, vector: Any) -> Any:
+    """Change the sign of lanes 0, 2, 4 and so on. After `swap`, that multiplies by i."""
+    signs = [-1.0, 1.0] * (vector.count // 2)
+    return vector(vector), lambda _, builder, __, values: builder.fmul(
+        values[0], values[0].type(signs)
     )
 
 
