@@ -8,14 +8,14 @@ from rdkit import Chem
 import qmolprop
 from benchmarks.timing import command, header, row, seconds
 from qmolprop.datasets.bonds import read_bonds
-from qmolprop.datasets.registry import load_dataset
+from qmolprop.datasets.registry import curated_dataset
 
 if __name__ == "__main__":
     small = read_bonds()["molecule"].drop_duplicates().sample(frac=1, random_state=0)
     inputs = {
         "Bond table": small[:5000],
         "Bond table, all": small,
-        "Melting-point table": load_dataset("melting_point").table["smiles"],
+        "Melting-point table": curated_dataset("melting_point").table["smiles"],
     }
     header("Molecules from", "Number", "Molecules/s", "Times RDKit's time", "Largest process (GB)")
     with TemporaryDirectory() as folder:

@@ -19,7 +19,7 @@ from benchmarks.timing import header, row
 from qmolprop.chem.molecules import parse
 from qmolprop.datasets.curation import Curated
 from qmolprop.datasets.measurements import curate_measurements
-from qmolprop.datasets.registry import load_dataset
+from qmolprop.datasets.registry import curated_dataset
 from qmolprop.datasets.splits import fixed_folds
 from qmolprop.pretrained.properties.embedding import PropertyInputs
 from qmolprop.pretrained.properties.predictor import Queries, shipped_property_predictor
@@ -54,7 +54,7 @@ def main(held_out=None):
     for celsius in (40, 120):
         table = antoine(celsius + 273.15)
         score(f"Vapour pressure, {celsius} °C", model, table, PRESSURE, held_out)
-    chew = load_dataset("viscosity").table
+    chew = curated_dataset("viscosity").table
     for name, low, high in (("under 15", 0, 288), ("15 to 55", 288, 328), ("over 55", 328, 999)):
         table = chew[chew["temperature_K"].between(low, high)]
         score(f"Viscosity, {name} °C", model, table, VISCOSITY, held_out)

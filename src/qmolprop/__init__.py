@@ -15,6 +15,7 @@ __all__ = [
     "export",
     "featurize",
     "load",
+    "load_dataset",
     "predict_bde",
     "predict_properties",
     "save",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from qmolprop import parallel as parallel
     from qmolprop import progress as progress
     from qmolprop import quantum as quantum
+    from qmolprop.datasets.registry import load_dataset
     from qmolprop.models.circuits import circuit_angles, export
     from qmolprop.storage.folders import load, save
     from qmolprop.workflows.bde import predict_bde
@@ -47,6 +49,7 @@ else:
             "export": "models.circuits.export",
             "featurize": "workflows.learning.featurize",
             "load": "storage.folders.load",
+            "load_dataset": "datasets.registry.load_dataset",
             "predict_bde": "workflows.bde.predict_bde",
             "predict_properties": "workflows.properties.predict_properties",
             "save": "storage.folders.save",

@@ -3,9 +3,9 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from qmolprop.errors import InputError, WorkerError, require_extra
@@ -13,6 +13,7 @@ from qmolprop.lazy import streamline_process
 
 T = TypeVar("T")
 _CONNECT_SECONDS = 10
+_WORKER_START_SECONDS = 3.0  # to import torch and scikit-learn
 _WATCH_SECONDS = 0.25
 # Torch's random state belongs to the process, so two jobs in a worker's threads would mix theirs.
 _one_job_at_a_time = threading.RLock()
@@ -38,6 +39,20 @@ def run_jobs(
         raise WorkerError(
             "A worker process was killed, perhaps for want of memory. Try fewer jobs (-j 1)."
         ) from error
+
+
+def run_short_jobs(jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
+    """Be `run_jobs`, but start in this process, and stay while that beats starting workers."""
+    start, done = time.monotonic(), 0
+    while done < len(jobs) and not is_on_cluster():
+        spent = time.monotonic() - start
+        left = spent / max(done, 1) * (len(jobs) - done)
+        if spent > _WORKER_START_SECONDS / 2 and left > 2 * _WORKER_START_SECONDS:
+            break
+        yield _alone(jobs[done])
+        done += 1
+    if done < len(jobs):
+        yield from run_jobs(jobs[done:])
 
 
 @contextmanager
@@ -85,6 +100,14 @@ def on_cluster(address: str | None) -> Iterator[None]:
             raise InputError(f"The Dask scheduler at {address} has no workers.")
         with parallel_config("dask", n_jobs=-1):
             yield
+
+
+@cache
+def thread_pools() -> Any:
+    """Return threadpoolctl's controller of the libraries that are loaded at the first call."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _start_worker(parent_pid: int) -> None:

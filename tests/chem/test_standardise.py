@@ -68,6 +68,7 @@ def test_what_has_no_neutral_parent_is_refused(given, reason):
         ("Cn1ccnc1.Cl", "Cn1cc[nH+]c1.[Cl-]", "C[n+]1cc[nH]c1.[Cl-]"),
         ("NCCC(=O)O", "[NH3+]CCC(=O)[O-]"),
         ("CCS(C)=O", "CC[S+](C)[O-]"),
+        ("[Na+].NC(CCC(=O)[O-])C(=O)O", "[Na+].NC(CCC(=O)O)C(=O)[O-]"),
     ],
 )
 def test_no_way_of_writing_charges_changes_the_compound(spellings, rule):

@@ -219,3 +219,18 @@ def test_a_dry_run_changes_no_model_and_rehearses_the_real_fit():
     with device:
         model.fit(X, Y).predict(X)
     assert cost.shots == device.shots_used > 0
+
+
+def test_a_models_own_noise_is_not_dropped_by_a_simulated_device():
+    X, y = make_friedman1(12, 5, random_state=0)
+    model = VQR(2, reps=1, max_iter=2, noise="ibm_fez").fit(X, y)
+    with NoisyDevice(None, shots=100), pytest.raises(InputError, match="ideal device would drop"):
+        model.predict(X)
+    with NoisyDevice("ibm_brisbane"), pytest.raises(InputError, match="different noise"):
+        model.fit(X, y)
+
+
+def test_a_dry_run_refuses_what_the_device_could_not_measure():
+    X, y = make_friedman1(6, 5, random_state=0)
+    with pytest.raises(InputError, match="give a sampler"):
+        QiskitDevice(StatevectorEstimator()).dry_run(QSVR(2).fit, X, y)

@@ -1,3 +1,4 @@
+import pickle
 import runpy
 
 import numpy as np
@@ -13,6 +14,7 @@ from qiskit.quantum_info import SparsePauliOp, Statevector, random_clifford, ran
 from qmolprop import InputError
 from qmolprop.quantum import (
     Circuit,
+    amplitude_encoding,
     angle_encoding,
     angles,
     expectation,
@@ -22,6 +24,8 @@ from qmolprop.quantum import (
     statevector,
     to_qasm3,
     to_qiskit,
+    w,
+    x,
 )
 from qmolprop.quantum.interop.exported import ExportedCircuit
 from tests.oracles import random_circuit
@@ -152,3 +156,66 @@ def test_a_qnodes_inserted_noise_is_refused():
 
     with pytest.raises(InputError, match="transforms"):
         from_pennylane(qml.noise.insert(node, qml.DepolarizingChannel, 0.3, position="all"), 1)
+
+
+@pytest.mark.parametrize(
+    "circuit",
+    [
+        Circuit(
+            2, [("ry", 0, np.arctan(x[2]) * w[1] + 1), ("crz", (0, 1), (1 + x[0] ** 2) ** 0.3)]
+        ),
+        amplitude_encoding(2),
+    ],
+)
+def test_functions_powers_and_unused_inputs_come_back_from_openqasm(circuit):
+    back, rng = from_qasm(to_qasm3(circuit)), np.random.default_rng(0)
+    inputs = rng.normal(size=(5, circuit.n_features)), rng.normal(size=circuit.n_weights)
+    np.testing.assert_allclose(statevector(back, *inputs), statevector(circuit, *inputs), atol=1e-9)
+
+
+def test_an_unused_element_of_qiskits_vector_keeps_its_place():
+    circuit = Circuit(1, [("ry", 0, x[0]), ("rx", 0, x[2])])
+    assert from_qiskit(to_qiskit(circuit)) == circuit
+
+
+def test_an_angle_of_thousands_of_terms():
+    first, second = (Circuit(1, [("ry", 0, sum(x[i] * i for i in range(3000)))]) for _ in "12")
+    assert pickle.loads(pickle.dumps(first)) == second
+    assert pickle.loads(pickle.dumps(first.angles)) == second.angles
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda a: qml.ctrl(qml.RX(a, 2), [0, 1]),
+        lambda a: qml.ctrl(qml.RY(a, 0), [2, 1], control_values=[0, 1]),
+        lambda a: qml.ctrl(qml.PhaseShift(a, 1), [0, 2]),
+        lambda a: qml.ApproxTimeEvolution(0.3 * qml.Z(0) @ qml.Y(1) + qml.X(2), a, 1),
+    ],
+)
+def test_pennylanes_rotations_about_commuting_strings(operation):
+    def function(x):
+        for wire in range(3):
+            qml.RY(0.4 + wire, wire)
+        operation(x[0])
+
+    expected = qml.matrix(function, wire_order=[2, 1, 0])([0.7])[:, 0]
+    found = statevector(from_pennylane(function, 1), [[0.7]])[0]
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
+def test_a_pennylane_operation_that_needs_complex_angles_is_refused_by_name():
+    def function(x):
+        qml.evolve(qml.X(0), x[0])
+
+    with pytest.raises(InputError, match=r"qml\.evolve\(qml\.X"):
+        from_pennylane(function, 1)
+
+
+def test_an_angle_whose_terms_cancel():
+    a, b, c = map(Parameter, "abc")
+    given = QuantumCircuit(1)
+    for angle in (a + 0 * b + 0 * c, b + (c - c) + (a - a), 1 / (-a * c), (a - a) * b + c):
+        given.ry(angle, 0)
+    expected = Statevector(given.assign_parameters([0.3, 1.1, -0.7])).data
+    np.testing.assert_allclose(statevector(from_qiskit(given), [[]], [0.3, 1.1, -0.7])[0], expected)

@@ -172,10 +172,11 @@ def test_joined_molfiles_and_values_that_look_like_headers(tmp_path):
         (molfile("CO", extra="M  STY  1   1 SUP\nM  SAL   1  1   2\nM  SMT   1 OTs\n"), "'OTs'"),
         (molfile("COCC", extra="A    1\nTBS\n"), "label 'TBS'"),
         (molfile("CCOC", extra="M  STY  1   1 SRU\nM  SAL   1  2   2   3\n"), "polymer"),
+        (molfile("CCN", extra="M  STY  1   1 DAT\nM  SDT   1 SALT\nM  SED   1 HCl\n"), "HCl"),
         (molfile("CCO").replace("  1  2  1", "  1  2  5"), "query bond"),
         (molfile("CCO").replace("  1  2  1", "  1  2  8"), "query bond"),
     ],
-    ids=["group", "alias", "polymer", "single or double", "any bond"],
+    ids=["group", "alias", "polymer", "salt", "single or double", "any bond"],
 )
 def test_a_molfile_that_is_no_one_compound_gets_a_row_error(text, reason, tmp_path):
     (tmp_path / "a.mol").write_text(text)

@@ -89,3 +89,11 @@ def test_chunks_keep_order_and_line_numbers(tmp_path):
     (tmp_path / "a.csv").write_text("title\nsmiles\nC\n\nCC\nCCC\n")
     chunks = list(read_chunks(tmp_path / "a.csv", None, 2))
     assert [chunk["smiles"].to_dict() for chunk in chunks] == [{3: "C", 5: "CC"}, {6: "CCC"}]
+
+
+def test_a_heading_between_spaces_keeps_its_unit(tmp_path):
+    (tmp_path / "a.smi").write_text("smiles T (C)\nNCCO 40\n")
+    assert TableFile(tmp_path / "a.smi").whole().to_dict("list") == {
+        "smiles": ["NCCO"],
+        "T (C)": ["40"],
+    }

@@ -11,6 +11,7 @@ _DIAZONIUM_YLIDE = Chem.MolFromSmarts("[C,N;-]-[N+]#N")
 _IONIC_BOND = Chem.MolFromSmarts(
     "[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba,$([Al,Mn,Fe,Co,Ni,Cu,Zn,Ag,Cd]-O[C,P,S]=O)]-[N,n,O,S,F,Cl,Br,I]"
 )
+_CARBOXYL_OXYGEN = Chem.MolFromSmarts("[$([OX2H,OX1-]C=O)]")
 _PROTON = Chem.MolFromSmarts("[#1+;D0]")
 # A charge that resonance may move to another atom, as in an imidazolium or an amide anion.
 _SPREAD_CHARGE = Chem.MolFromSmarts(
@@ -38,7 +39,7 @@ def settle_charges(mol: Chem.Mol) -> Chem.Mol:
     forms = _resonance_forms(mol)
     uncharged = [_uncharged(Chem.DeleteSubstructs(form, _PROTON)) for form in forms]
     kept = [form for form in uncharged if Chem.GetFormalCharge(form) == charge]
-    return _usual_form(kept or forms)
+    return _usual_form([_with_usual_carboxylates(form) for form in kept or forms])
 
 
 def neutralise(mol: Chem.Mol) -> Chem.Mol:
@@ -82,6 +83,29 @@ def _usual_form(forms: list[Chem.Mol]) -> Chem.Mol:
         use_common_resonance_form(form)
     least = min(map(oddness, forms))
     return parse(usual_tautomer([form for form in forms if oddness(form) == least]))
+
+
+def _with_usual_carboxylates(mol: Chem.Mol) -> Chem.Mol:
+    """Put a partial salt's charges on the same acid groups, whichever were drawn charged."""
+    edited = Chem.Mol(mol)
+    oxygens = [
+        edited.GetAtomWithIdx(index) for (index,) in mol.GetSubstructMatches(_CARBOXYL_OXYGEN)
+    ]
+    n_charged = sum(bool(atom.GetFormalCharge()) for atom in oxygens)
+    if n_charged in (0, len(oxygens)):
+        return mol
+
+    def set_charge(atoms: list[Chem.Atom], charge: int) -> None:
+        for atom in atoms:
+            atom.SetFormalCharge(charge)
+            atom.SetNumExplicitHs(1 + charge)
+            atom.SetNoImplicit(True)
+        Chem.SanitizeMol(edited)
+
+    set_charge(oxygens, 0)
+    ranks = Chem.CanonicalRankAtoms(edited)
+    set_charge(sorted(oxygens, key=lambda atom: ranks[atom.GetIdx()])[:n_charged], -1)
+    return edited
 
 
 def _uncharged(mol: Chem.Mol) -> Chem.Mol:

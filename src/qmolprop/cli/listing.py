@@ -6,7 +6,7 @@ from typer import Argument
 
 from qmolprop import progress
 from qmolprop.cli import options, printing
-from qmolprop.datasets.registry import DATASETS, load_dataset
+from qmolprop.datasets.registry import DATASETS, curated_dataset
 from qmolprop.errors import InputError
 from qmolprop.models.table import MODELS
 
@@ -34,7 +34,7 @@ def datasets(
 
     check_table_output(output)
     with progress.show():
-        curated = load_dataset(name)
+        curated = curated_dataset(name)
     printing.print_frame(curated.summary())
     if output is not None:
         write_csv(curated.table.drop(columns="skeleton"), output)

@@ -3,6 +3,7 @@
 import io
 import signal
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -68,5 +69,6 @@ def run() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C: work is cleaned up
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Greek name on a Windows code page
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     status = execute(sys.argv[1:])
     sys.exit(status)

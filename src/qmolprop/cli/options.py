@@ -173,7 +173,7 @@ def _setting_value(name: str, text: str) -> Any:
 
     if name.rpartition(".")[2] == "noise":
         return None if text.lower() == "none" else read_noise(text)
-    if text.lower().endswith(".qasm"):
+    if text.lower().endswith((".qasm", ".qasm2", ".qasm3")):
         return from_qasm(Path(text))
     value: Any = text
     with suppress(ValueError, SyntaxError):

@@ -7,7 +7,7 @@ from typer.core import TyperCommand
 
 from qmolprop.errors import InputError
 
-_LIST_FLAGS = ("--target-columns", "--descriptors-columns", "--models", "--properties")
+_LIST_FLAGS = ("--target-columns", "--descriptors-columns", "--models", "--properties", "--parts")
 
 
 class Command(TyperCommand):

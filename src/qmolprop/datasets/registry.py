@@ -9,6 +9,8 @@ from qmolprop.errors import check_choice
 from qmolprop.lazy import import_name
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from qmolprop.datasets.curation import Curated
 
 _EPI_SUITE = "US EPA EPI Suite, by way of PyEPISuite (MIT)"
@@ -69,7 +71,12 @@ DATASETS = {
 }
 
 
-def load_dataset(name: str) -> "Curated":
+def curated_dataset(name: str) -> "Curated":
     """Return the curated table, downloading its source if need be."""
     check_choice("data set", name, DATASETS)
     return import_name(f"datasets.{DATASETS[name].loader}")()
+
+
+def load_dataset(name: str) -> "pd.DataFrame":
+    """Return one of `qmolprop datasets` as a table, as that command writes it."""
+    return curated_dataset(name).table.drop(columns="skeleton")

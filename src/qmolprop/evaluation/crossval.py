@@ -15,13 +15,14 @@ from qmolprop import __version__, progress
 from qmolprop.errors import InputError
 from qmolprop.models.base import fit_clone
 from qmolprop.models.circuits import first_circuit
-from qmolprop.parallel import run_jobs
+from qmolprop.parallel import run_jobs, run_short_jobs
 from qmolprop.pretrained.encoder import shipped_encoder
 from qmolprop.quantum.expectations import Execution
 from qmolprop.storage.cache import cached, content_key
 
 KEYS = ["model", "recipe", "features"]
 _SCORED_TRAINING_ROWS = 1000
+_MAX_SMALL_TABLE = 500  # rows
 
 
 class Entry(NamedTuple):
@@ -81,10 +82,11 @@ def cross_validate(
     distinct = dict(zip(keys, entries, strict=True))
     jobs = {
         (key, fold.number): partial(_run, entry, y, fold, groups, checkpoint_dir, with_details)
-        for key, entry in distinct.items()
         for fold in folds
+        for key, entry in distinct.items()
     }
-    results = progress.track(run_jobs(jobs.values()), "Cross-validating", len(jobs))
+    run = run_short_jobs if len(y) <= _MAX_SMALL_TABLE else run_jobs
+    results = progress.track(run([*jobs.values()]), "Cross-validating", len(jobs))
     found = dict(zip(jobs, results, strict=True))
     return pd.concat(
         [

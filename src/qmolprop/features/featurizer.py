@@ -21,7 +21,7 @@ from qmolprop.features.structures import (
     structure_features,
     with_positions,
 )
-from qmolprop.parallel import run_jobs
+from qmolprop.parallel import run_jobs, run_short_jobs
 from qmolprop.tables.conditions import CONDITIONS
 
 BOND_FEATURES = {"paper": paper_features, "rich": rich_features}
@@ -33,6 +33,7 @@ NO_STRUCTURE = (
 )
 _VALUE_LIMIT = 1e6  # RDKit's Ipc grows past the range of single precision
 _MOLECULES_PER_JOB = 250
+_MAX_FEW_MOLECULES = 1000
 
 
 @dataclass
@@ -105,15 +106,17 @@ class Featurizer:
             return np.empty((len(table), 0), dtype=np.float32)
         (row, distinct), rule = pd.factorize(table["smiles"]), table_rule(table)
         starts = range(0, len(distinct), _MOLECULES_PER_JOB)
-        blocks = run_jobs(
-            partial(
-                _describe,
-                list(distinct[at : at + _MOLECULES_PER_JOB]),
-                rule,
-                names,
-                self.rdkit_names,
-            )
-            for at in starts
+        blocks = (run_short_jobs if len(distinct) <= _MAX_FEW_MOLECULES else run_jobs)(
+            [
+                partial(
+                    _describe,
+                    list(distinct[at : at + _MOLECULES_PER_JOB]),
+                    rule,
+                    names,
+                    self.rdkit_names,
+                )
+                for at in starts
+            ]
         )
         return np.vstack(list(progress.track(blocks, "Featurising", len(starts))))[row]
 
@@ -132,9 +135,15 @@ def _describe(
     smiles: list[str], rule: str, names: list[str], rdkit_names: tuple[str, ...]
 ) -> NDArray:
     functions = FINGERPRINTS | {"rdesc": partial(rdkit_descriptors, names=rdkit_names)}
-    # Some descriptors depend on the order of the atoms, so all get the canonical one.
-    mols = (parse(Chem.MolToSmiles(standardise(text, rule).mol)) for text in smiles)
+    mols = (_in_canonical_order(text, rule) for text in smiles)
     with rdBase.BlockLogs():
         rows = [np.concatenate([functions[name](mol) for name in names]) for mol in mols]
     values = np.nan_to_num(np.array(rows, dtype=np.float64))
     return values.clip(-_VALUE_LIMIT, _VALUE_LIMIT).astype(np.float32)
+
+
+def _in_canonical_order(smiles: str, rule: str) -> Chem.Mol:
+    """Some descriptors depend on the order of the atoms."""
+    mol = standardise(smiles, rule).mol
+    canonical = Chem.MolToSmiles(mol)
+    return mol if canonical == smiles else parse(canonical)

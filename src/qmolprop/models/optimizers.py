@@ -1,16 +1,15 @@
 """The minimisers of variational models and kernel machines, with progress."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import scipy.optimize
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from qmolprop import progress
 from qmolprop.errors import InputError
+from qmolprop.parallel import thread_pools
 
 # From a point, and whether its gradient is wanted, to the value and that gradient.
 Loss = Callable[[NDArray, bool], tuple[float, NDArray | None]]
@@ -33,7 +32,7 @@ def minimize(
     # SciPy's matrices are tiny here, and its waiting threads would take the cores from torch's.
     with (
         progress.task(optimizer.upper(), max_iter) as advance,
-        _pools().limit(limits=1, user_api="blas"),
+        thread_pools().limit(limits=1, user_api="blas"),
     ):
 
         def evaluate(point: NDArray, with_gradient: bool = True) -> tuple[float, NDArray | None]:
@@ -77,8 +76,3 @@ def _adam(evaluate: Callable, start: NDArray, n_steps: int, learning_rate: float
         direction = mean / (1 - first**step) / (np.sqrt(square / (1 - second**step)) + 1e-8)
         point = point - learning_rate * (1 - (step - 1) / n_steps) * direction
     return point
-
-
-@cache
-def _pools() -> ThreadpoolController:
-    return ThreadpoolController()

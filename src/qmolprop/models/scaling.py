@@ -47,5 +47,6 @@ class Reducer(TransformerMixin, BaseEstimator):
 
 def distinct_rows(X: NDArray) -> tuple[NDArray, NDArray[np.int64]]:
     """Return the distinct rows in order of appearance, and each row's number among them."""
-    row = pd.DataFrame(X).groupby(list(range(X.shape[1])), sort=False).ngroup().to_numpy()
+    values = np.ascontiguousarray(X + 0)  # adding 0 gives -0.0 the bytes of 0.0
+    row = pd.factorize(values.view(f"S{values[0].nbytes}").ravel().astype(object))[0]
     return X[np.unique(row, return_index=True)[1]], row

@@ -2,10 +2,12 @@
 
 import math
 import operator
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from numbers import Integral, Real
 from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -25,6 +27,8 @@ SOURCES = ("x", "w")
 _SMALL_POWERS: dict[object, int] = {power: power for power in (-4, -3, -2, -1, 2, 3, 4)}
 _STRENGTH = {"+": 1, "-": 1, "*": 2, "/": 2, "**": 3}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "/": 1, "**": 1}  # as the right operand
+_steps: "WeakValueDictionary[tuple, Angle]" = WeakValueDictionary()
+_steps_lock = threading.Lock()
 
 
 class Angle:
@@ -34,29 +38,23 @@ class Angle:
     `FUNCTIONS`. `sources` says which of features and weights the whole formula reads.
     """
 
-    __slots__ = ("_hash", "operands", "operation", "sources")
+    __slots__ = ("__weakref__", "operands", "operation", "sources")
+    operation: str
+    operands: tuple
+    sources: frozenset[str]
 
-    def __init__(self, operation: str, *operands: Any) -> None:
-        self.operation, self.operands = operation, operands
-        self.sources: frozenset[str] = (
-            frozenset([operation])
-            if operation in SOURCES
-            else frozenset().union(*map(sources_of, operands))
-        )
-        self._hash = hash((operation, operands))
+    def __new__(cls, operation: str, *operands: Any) -> "Angle":
+        """Equal formulas are one object, so comparing them never walks their depth."""
+        with _steps_lock:
+            if (step := _steps.get((operation, operands))) is None:
+                step = _steps[operation, operands] = super().__new__(cls)
+                step.operation, step.operands = operation, operands
+                own = [operation] if operation in SOURCES else []
+                step.sources = frozenset(own).union(*map(sources_of, operands))
+        return step
 
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, Angle)
-            and self._hash == other._hash
-            and (self.operation, self.operands) == (other.operation, other.operands)
-        )
-
-    def __reduce__(self) -> tuple:  # the hash differs between processes
-        return Angle, (self.operation, *self.operands)
+    def __reduce__(self) -> tuple:  # flat, as pickle would recurse once for each term
+        return _last_step, (steps_as_data([self])[0],)
 
     def __repr__(self) -> str:
         return formula_texts([self], lambda source, index: f"{source}[{index}]")[0]
@@ -119,7 +117,7 @@ class Symbols:
         self.source = source
 
     def __getitem__(self, index: int) -> Angle:
-        if not isinstance(index, Integral) or index < 0:
+        if not isinstance(index, int | Integral) or index < 0:
             raise InputError(f"{self.source}[{index}]: the index must be a whole number from 0.")
         return Angle(self.source, int(index))
 
@@ -144,6 +142,31 @@ def formula_steps(angles: Iterable[Value | None]) -> Iterator[Angle]:
         elif waiting.pop() not in done:
             done.add(step)
             yield step
+
+
+def steps_as_data(angles: list[Value | None]) -> tuple[list[list], list]:
+    """Return the formulas' steps and the angles as plain lists, in which `[n]` means step n."""
+    numbers = {step: [number] for number, step in enumerate(formula_steps(angles))}
+
+    def plain(value: Any) -> Any:
+        return numbers[value] if isinstance(value, Angle) else value
+
+    return [[s.operation, *map(plain, s.operands)] for s in numbers], list(map(plain, angles))
+
+
+def steps_from_data(formulas: list[list]) -> list[Angle]:
+    """Return the steps that `steps_as_data` described."""
+    steps: list[Angle] = []
+    for operation, *operands in formulas:
+        if operation not in (*SOURCES, *ARITHMETIC, *FUNCTIONS):
+            raise ValueError(f"a formula has the unknown operation {operation!r}")
+        parts = (steps[part[0]] if isinstance(part, list) else part for part in operands)
+        steps.append(Angle(operation, *parts))
+    return steps
+
+
+def _last_step(formulas: list[list]) -> Angle:
+    return steps_from_data(formulas)[-1]
 
 
 def evaluate(
@@ -197,7 +220,7 @@ def formula_texts(
 
 def as_value(value: object) -> Value:
     """Return a formula as it is and a finite real number as a float, or raise `InputError`."""
-    if isinstance(value, Angle):
+    if isinstance(value, Angle) or (type(value) is float and math.isfinite(value)):
         return value
     if getattr(value, "shape", None) == ():  # one number of an array or a tensor
         value = value.item()  # type: ignore[attr-defined]

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from qmolprop.errors import InputError
 from qmolprop.quantum import angles
-from qmolprop.quantum.angles import Angle, Value, as_value, evaluate, formula_steps
+from qmolprop.quantum.angles import Value, as_value, evaluate, formula_steps
 from qmolprop.quantum.gates import GATES, Gate, inverse_gates
 
 
@@ -67,13 +67,18 @@ class Circuit:
 
     def compose(self, other: "Circuit") -> "Circuit":
         """Return this circuit and then the other, with `w[i]` meaning the same weight in both."""
-        return Circuit(
-            max(self.n_qubits, other.n_qubits),
-            self.gates + other.gates,
-            self.global_phase + other.global_phase,
-            max(self.n_features, other.n_features),
-            max(self.n_weights, other.n_weights),
+        counts = ("n_qubits", "n_features", "n_weights")
+        return self._unchecked(
+            gates=self.gates + checked_circuit(other).gates,
+            global_phase=self.global_phase + other.global_phase,
+            **{name: max(getattr(self, name), getattr(other, name)) for name in counts},
         )
+
+    @classmethod
+    def _unchecked(cls, **fields: Any) -> "Circuit":
+        circuit = object.__new__(cls)
+        vars(circuit).update(fields)
+        return circuit
 
     def substitute(self, features: Any = None, weights: Any = None) -> "Circuit":
         """Return the circuit with numbers or formulas in place of its features or its weights."""
@@ -147,30 +152,23 @@ class Circuit:
 
     def to_data(self) -> dict[str, Any]:
         """Return plain lists and numbers. A formula is `[n]`, for step n of `formulas`."""
-        steps = {s: [n] for n, s in enumerate(formula_steps([*self.angles, self.global_phase]))}
-
-        def plain(value: Any) -> Any:
-            return steps[value] if isinstance(value, Angle) else value
-
+        formulas, (*values, phase) = angles.steps_as_data([*self.angles, self.global_phase])
+        gates = zip(self.gates, values, strict=True)
         return {
             "sizes": [self.n_qubits, self.n_features, self.n_weights],
-            "formulas": [[step.operation, *map(plain, step.operands)] for step in steps],
-            "gates": [[name, list(qubits), plain(angle)] for name, qubits, angle in self.gates],
-            "global_phase": plain(self.global_phase),
+            "formulas": formulas,
+            "gates": [[gate.name, list(gate.qubits), value] for gate, value in gates],
+            "global_phase": phase,
         }
 
     @classmethod
     def from_data(cls, sizes: list, formulas: list, gates: list, global_phase: Any) -> "Circuit":
         """Return the circuit that `to_data` described."""
-        steps: list[Angle] = []
+        steps = angles.steps_from_data(formulas)
 
         def value(plain: Any) -> Any:
             return steps[plain[0]] if isinstance(plain, list) else plain
 
-        for operation, *operands in formulas:
-            if operation not in (*angles.SOURCES, *angles.ARITHMETIC, *angles.FUNCTIONS):
-                raise ValueError(f"a formula has the unknown operation {operation!r}")
-            steps.append(Angle(operation, *map(value, operands)))
         n_qubits, *counts = sizes
         gates = [(name, qubits, value(angle)) for name, qubits, angle in gates]
         return cls(n_qubits, gates, value(global_phase), *counts)
@@ -188,8 +186,8 @@ class Circuit:
     def _hash(self) -> int:
         return hash((self.n_qubits, self.gates))
 
-    def __getstate__(self) -> dict[str, Any]:  # the hash differs between processes
-        return {name: value for name, value in vars(self).items() if name != "_hash"}
+    def __reduce__(self) -> tuple:
+        return Circuit.from_data, tuple(self.to_data().values())
 
     def __deepcopy__(self, _: dict) -> "Circuit":
         return self
@@ -204,17 +202,25 @@ def checked_circuit(given: object) -> Circuit:
 
 def _checked(entry: Sequence, n_qubits: int) -> Gate:
     try:
-        name, qubits, angle = Gate(*entry)
-        qubits = (qubits,) if isinstance(qubits, Integral) else tuple(qubits)
+        name, qubits, angle = entry if isinstance(entry, Gate) else Gate(*entry)
+        if not isinstance(qubits, tuple):
+            qubits = (qubits,) if isinstance(qubits, Integral) else tuple(qubits)
+        places = _checked_qubits(name, qubits, angle is not None, n_qubits)
     except TypeError:
         raise InputError(f"{entry!r} is not a gate: write (name, qubits, angle).") from None
-    if name not in GATES:
-        raise InputError(f"{name!r} is not a gate. Choose from: {', '.join(GATES)}.")
-    kind = GATES[name]
-    valid = {qubit for qubit in qubits if qubit in range(n_qubits)}
-    if not len(valid) == len(qubits) == kind.n_qubits or kind.has_angle != (angle is not None):
+    if places is None:
+        kind = GATES[name]
         raise InputError(
             f"{entry!r} is not a gate on {n_qubits} qubits: {name} takes {kind.n_qubits} different "
             f"ones and {'an' if kind.has_angle else 'no'} angle."
         )
-    return Gate(name, tuple(map(int, qubits)), None if angle is None else as_value(angle))
+    return Gate(name, places, None if angle is None else as_value(angle))
+
+
+@lru_cache(maxsize=4096)
+def _checked_qubits(name: str, qubits: tuple, has_angle: bool, n_qubits: int) -> tuple | None:
+    if name not in GATES:
+        raise InputError(f"{name!r} is not a gate. Choose from: {', '.join(GATES)}.")
+    kind, valid = GATES[name], {qubit for qubit in qubits if qubit in range(n_qubits)}
+    fits = len(valid) == len(qubits) == kind.n_qubits and kind.has_angle == has_angle
+    return tuple(map(int, qubits)) if fits else None

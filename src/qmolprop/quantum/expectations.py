@@ -15,7 +15,7 @@ from qmolprop.quantum.devices.active import active_device
 from qmolprop.quantum.devices.device import Device
 from qmolprop.quantum.devices.noisy import NoisyDevice, Seed
 from qmolprop.quantum.devices.shifts import measured_expectations
-from qmolprop.quantum.noise import Noise, NoiseModel, noise_model
+from qmolprop.quantum.noise import IDEAL, Noise, NoiseModel, noise_model
 from qmolprop.quantum.observables import AnyObservables, as_observables
 from qmolprop.quantum.simulators import exact_simulation
 from qmolprop.quantum.statevector.simulation import as_matrix, as_weights
@@ -43,6 +43,8 @@ class Execution:
         own, device = noise_model(noise), active_device()
         if device is None:
             return cls(own, shots, seed)
+        if isinstance(device, NoisyDevice) and device.noise == IDEAL != own:
+            raise InputError("This has noise of its own, which an ideal device would drop.")
         noise = device.simulated_noise
         return cls(noise or own, device.shots or shots, seed, device, noise is not None)
 

@@ -45,6 +45,10 @@ class GateKind(NamedTuple):
         return self.parts.shape[1].bit_length() - 1
 
     @property
+    def is_diagonal(self) -> bool:
+        return not (self.parts * (1 - np.eye(self.parts.shape[1]))).any()
+
+    @property
     def has_angle(self) -> bool:
         return self.frequency != 0
 

@@ -5,11 +5,11 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from qmolprop.errors import InputError, check_choice
+from qmolprop.errors import InputError
 from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.devices.noisy import Seed
 from qmolprop.quantum.expectations import Execution, expectation
-from qmolprop.quantum.library import FEATURE_MAPS, Entanglement
+from qmolprop.quantum.library import Entanglement, named_feature_map
 from qmolprop.quantum.memory import check_memory
 from qmolprop.quantum.noise import Noise
 from qmolprop.quantum.observables import pauli
@@ -92,10 +92,9 @@ def _prepare(
             raise InputError("reps and entanglement are for named feature maps, not your circuit.")
         circuit = feature_map
     else:
-        check_choice("feature map", feature_map, FEATURE_MAPS)
         if reps is not None and reps < 1:
             raise InputError("A feature map needs at least one repetition.")
-        circuit = FEATURE_MAPS[feature_map](x.shape[1], reps or 2, entanglement)
+        circuit = named_feature_map(feature_map, x.shape[1], reps or 2, entanglement)
     y = None if Y is None else as_matrix(Y, circuit).to(x)
     columns = len(x if y is None else y)
     check_memory(24 * len(x) * columns, f"A {len(x):,} by {columns:,} kernel matrix")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -80,14 +81,26 @@ def amplitude_encoding(n_qubits: int, n_features: int | None = None) -> Circuit:
 FEATURE_MAPS = {"zz": zz_feature_map, "angle": angle_encoding, "iqp": iqp_encoding}
 
 
+def named_feature_map(name: str, n_qubits: int, reps: int, entanglement: Entanglement) -> Circuit:
+    """Return one of `FEATURE_MAPS`."""
+    check_choice("feature map", name, FEATURE_MAPS)
+    return _feature_map(name, n_qubits, reps, tuple(entangled_pairs(n_qubits, entanglement)))
+
+
+@lru_cache(maxsize=32)
+def _feature_map(name: str, n_qubits: int, reps: int, pairs: Entanglement) -> Circuit:
+    return FEATURE_MAPS[name](n_qubits, reps, pairs)
+
+
 def ladder(
     n_qubits: int, depth: int, entanglement: Entanglement = "linear", *, first_weight: int = 0
 ) -> Circuit:
     """`depth` layers, each RY(weight) on every qubit and then CNOTs."""
     gates: tuple[Gate, ...] = ()
+    cnots = _cnots(n_qubits, entanglement)
     for layer in range(depth):
         start = first_weight + layer * n_qubits
-        gates += tuple(_ry(q, start + q) for q in range(n_qubits)) + _cnots(n_qubits, entanglement)
+        gates += tuple(_ry(q, start + q) for q in range(n_qubits)) + cnots
     return Circuit(n_qubits, gates)
 
 
@@ -96,7 +109,7 @@ def real_amplitudes(
 ) -> Circuit:
     """A ladder closed by one more RY layer, with `n_qubits * (reps + 1)` weights."""
     closing = ladder(n_qubits, 1, "none", first_weight=first_weight + n_qubits * reps)
-    return ladder(n_qubits, reps, entanglement, first_weight=first_weight) + closing
+    return ladder(n_qubits, reps, entanglement, first_weight=first_weight).compose(closing)
 
 
 def efficient_su2(

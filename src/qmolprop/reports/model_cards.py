@@ -8,14 +8,15 @@ import pandas as pd
 from qmolprop.evaluation.comparison import Comparison
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.settings import changed_settings
-from qmolprop.quantum import Circuit, entangling_capability, expressibility
+from qmolprop.quantum import Circuit, entangling_capability, expressibility, gradient_variance
 from qmolprop.quantum.devices.active import active_device, using
 from qmolprop.reports.report import Report
 
 _MAX_DIAGNOSED_QUBITS, _SAMPLES, _MAX_DRAWN_GATES = 8, 200, 2000
 _CIRCUITS = (
-    "The circuits of the first fold. Expressibility (lower is more) and entanglement (0 to 1) are "
-    f"from {_SAMPLES} draws of all inputs and weights, for up to {_MAX_DIAGNOSED_QUBITS} qubits."
+    "The circuits of the first fold. Expressibility (lower is more), entanglement (0 to 1) and the "
+    f"variance of the gradient of Z on qubit 0 are from {_SAMPLES} draws of all inputs and "
+    f"weights, for up to {_MAX_DIAGNOSED_QUBITS} qubits."
 )
 
 
@@ -90,4 +91,9 @@ def _resources(circuit: Circuit) -> dict[str, Any]:
         with using(None):
             found["expressibility"] = round(expressibility(circuit, n_samples=_SAMPLES), 2)
             found["entanglement"] = round(entangling_capability(circuit, n_samples=_SAMPLES), 2)
+            if circuit.n_weights:
+                (variance,) = gradient_variance(
+                    lambda _: circuit, [circuit.n_qubits], n_samples=_SAMPLES
+                ).values()
+                found["gradient_variance"] = float(f"{variance:.2g}")
     return found

@@ -24,7 +24,7 @@ _GROWN_GATES, _EVALUATIONS_PER_GATE = 12, 25
 
 
 def _with_controlled_rotations() -> Circuit:
-    layer = [("ry", qubit) for qubit in range(N_QUBITS)]
+    layer: list[tuple] = [("ry", qubit) for qubit in range(N_QUBITS)]
     layer += [("crx", pair) for pair in entangled_pairs(N_QUBITS, "linear")]
     return Circuit(N_QUBITS, [(*gate, w[index]) for index, gate in enumerate(layer * _DEPTH)])
 

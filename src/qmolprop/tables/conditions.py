@@ -89,9 +89,13 @@ class Condition:
 
     def read_option(self, value: float | str) -> float:
         """Return a number, or text such as "40C", in the condition's own unit."""
-        number, suffix = split_off_units(pd.Series([str(value)])).iloc[0]
-        unit = self.find_unit(suffix) if suffix else Unit()
-        found = to_numbers(pd.Series([number]))[0].item()
+        unit: Unit | None = Unit()
+        if isinstance(value, float):
+            found = float(value)
+        else:
+            number, suffix = split_off_units(pd.Series([str(value)])).iloc[0]
+            unit = self.find_unit(suffix) if suffix else unit
+            found = to_numbers(pd.Series([number]))[0].item()
         if unit is None or not self.lowest <= found * unit.scale + unit.offset <= self.highest:
             raise InputError(
                 f"The {self.quantity} cannot be {value}. A bare number is in {self.unit}, and the "

@@ -18,6 +18,7 @@ _SEPARATORS = ("\t", ",", ";", "|")
 _COMMAS_IN_A_NAME = re.compile(r"\s*(?:InChI=|[N\d]\S?(?:,[NO\d]\S?)+[- ].*[a-z]{3})")  # 1,3-di...
 _SMILES_AND_LABEL = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)")  # with any CXSMILES extension
 _ATOM_LINE = re.compile(r"\s*[A-Za-z]{1,2}(?:\s+[-+]?\d+\.\d*(?:[eE][-+]?\d+)?){3}\s*")
+_HEADING = re.compile(r"\S+(?: +(?:\([^()]*\)|\[[^][]*\]))?")  # a word, and any unit: T (C)
 _BEYOND_DOUBT = smiles_rank("smiles")
 
 _is_smiles = lru_cache(maxsize=1000)(molecules.is_smiles)
@@ -89,7 +90,7 @@ def _check_no_coordinates(lines: list[str]) -> None:
 
 def _smi_header(lines: list[str]) -> list[str]:
     """Return the names in a first line such as `#smiles id`, with spaces alone between cells."""
-    names, below = lines[0].lstrip("# ").split(), "".join(lines[1:2]).split()
+    names, below = _HEADING.findall(lines[0].lstrip("# ")), "".join(lines[1:2]).split()
     if any(mark in lines[0].strip() for mark in _SEPARATORS) or len(names) < 2:
         return []
     places = [place for place, name in enumerate(names) if name.casefold() == "smiles"]

@@ -16,6 +16,7 @@ _HEADER_LINES = 3  # above the counts line
 _FIELD_HEADER = re.compile(r">[^<]*<(.+?)>.*")
 _USUAL_FIELD_HEADER = re.compile(r">\s+<.+>\s*(?:\(.*\))?\s*")
 _OWN_COLUMNS = ("smiles", "name")
+_SALT_FIELD = re.compile("salt|counter.?ion|solvate|hydrate", re.IGNORECASE)
 _EXTENSIONS = (
     Chem.CXSmilesFields.CX_ATOM_LABELS
     | Chem.CXSmilesFields.CX_POLYMER
@@ -87,6 +88,10 @@ def _smiles(record: list[str]) -> str:
             atoms, label = group.GetAtoms(), group.GetPropsAsDict().get("LABEL", "Me")
             if group.GetProp("TYPE") == "SUP" and len(atoms) == 1 and label != "Me":
                 _label(mol.GetAtomWithIdx(atoms[0]), str(label))  # an abbreviation not drawn out
+            field = str(group.GetPropsAsDict().get("FIELDNAME", ""))
+            if _SALT_FIELD.search(field) and len(Chem.GetMolFrags(mol)) == 1:
+                for salt in group.GetStringVectProp("DATAFIELDS"):  # named, and not drawn
+                    _label(mol.GetAtomWithIdx(0), f"{field}: {salt}")
         return Chem.MolToCXSmiles(mol, Chem.SmilesWriteParams(), _EXTENSIONS)
 
 

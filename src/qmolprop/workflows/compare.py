@@ -23,6 +23,7 @@ from qmolprop.reports.report import PAGE, SETTINGS, Report
 from qmolprop.storage.cache import CHECKPOINTS
 from qmolprop.tables.writing import join_results
 from qmolprop.workflows.protocol import Protocol
+from qmolprop.workflows.seen_labels import check_unseen
 from qmolprop.workflows.tasks import Task
 
 TRAIN_SIZE = "train_size"
@@ -52,7 +53,7 @@ def compare(
     }
     for own, _ in [(recipes, None), *variants.values()]:
         check_recipes(own)
-    task.check_unseen(recipes)
+    warning = check_unseen(task, recipes)
     if margin is not None and not margin > 0:
         raise InputError("The margin must be above 0, in the target's unit.")
     checkpoints = None
@@ -78,7 +79,7 @@ def compare(
         margin,
     )
     if checkpoints is not None:
-        comparison.report = _write_report(comparison, protocol, checkpoints.parent)
+        comparison.report = _write_report(comparison, protocol, checkpoints.parent, warning)
         shutil.rmtree(checkpoints, ignore_errors=True)
     return comparison
 
@@ -112,13 +113,17 @@ def _fits(task: Task, lines: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _write_report(comparison: Comparison, protocol: Protocol, folder: Path) -> Path:
+def _write_report(
+    comparison: Comparison, protocol: Protocol, folder: Path, warning: str | None
+) -> Path:
     task, recipes = protocol.task, comparison.line_up.recipes
     entries = {label: protocol.entry(label, recipe) for label, recipe in recipes.items()}
     report = Report(f"Comparison on {task.name}")
     add_conclusions(report, comparison)
     report.text(protocol.describe())
-    if task.of_bonds and any(recipe.starts_from_encoder for recipe in recipes.values()):
+    if warning:
+        report.text(warning, is_conclusion=True)
+    elif task.of_bonds and any(recipe.starts_from_encoder for recipe in recipes.values()):
         report.text(
             "A model here starts from the shipped bond model. If these values come from the public "
             "bond table or the other sets on its model card, it has seen them, and is flattered."

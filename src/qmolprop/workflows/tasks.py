@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_X_y
 
 from qmolprop import progress
+from qmolprop.chem.molecules import skeleton
 from qmolprop.chem.standardise import AS_NUMBERED, WHOLE_COMPOUND, standardise
 from qmolprop.datasets.curation import Curated
-from qmolprop.datasets.registry import DATASETS, load_dataset
+from qmolprop.datasets.registry import DATASETS, curated_dataset
 from qmolprop.errors import InputError
-from qmolprop.models.catalog import Recipe
 from qmolprop.models.scaling import distinct_rows
 from qmolprop.tables import columns
 from qmolprop.tables.conditions import CONDITIONS, Condition
@@ -60,14 +60,6 @@ class Task:
             and self.table[name].nunique() == 1
         }
 
-    def check_unseen(self, recipes: Sequence[Recipe]) -> None:
-        """Raise `InputError` if a recipe would be scored on labels that it starts out knowing."""
-        if self.name == "bde" and any(recipe.starts_from_encoder for recipe in recipes):
-            raise InputError(
-                "That starts from the shipped bond model, which was trained on this data set, so "
-                "no error measured on it would be honest. Use bondnet from scratch."
-            )
-
     def sample(self, n_molecules: int | None, seed: int) -> Self:
         """Return the task with all rows of at most that many molecules."""
         molecules = self.table["smiles"].unique()
@@ -87,7 +79,7 @@ def dataset_task(
     name: str, targets: Sequence[str] = (), descriptors: Sequence[str] | None = None
 ) -> Task:
     """Return a public data set's task. `descriptors` are as in `table_task`."""
-    curated = load_dataset(name)
+    curated = curated_dataset(name)
     table, numeric = curated.table, curated.table.select_dtypes("number")
     if "bond_index" not in table:
         charged = table["smiles"][table["smiles"].str.contains("+", regex=False)].unique()
@@ -217,7 +209,9 @@ def _prepare(pipeline: RowPipeline, given: pd.DataFrame) -> tuple[pd.DataFrame, 
     parts, readings = [], {}
     chunks = list(TableInMemory(given).chunks(_ROWS_PER_PASS))
     for rows in map(pipeline, progress.track(chunks, "Checking rows")):
-        parts.append(rows.table(pipeline.reads_bond_index).assign(error=rows.errors))
+        keys = np.array([*(skeleton(molecule.mol) for molecule in rows.molecules), ""], object)
+        table = rows.table(pipeline.reads_bond_index)
+        parts.append(table.assign(skeleton=keys[rows.molecule_numbers], error=rows.errors))
         for row in rows.lines:
             remark = row.name or "; ".join(filter(None, row.molecule_notes))
             if row.molecule and remark and (row.molecule.note or row.cell != row.molecule.smiles):

@@ -17,6 +17,7 @@ from qmolprop.storage.cache import CHECKPOINTS
 from qmolprop.storage.folders import check_vacant, save
 from qmolprop.storage.tree import encode
 from qmolprop.uncertainty.domain import Domain
+from qmolprop.workflows.seen_labels import check_unseen
 from qmolprop.workflows.tasks import Task
 
 
@@ -32,7 +33,7 @@ def train(
         check_vacant(Path(folder), overwrite)
         encode(recipe.estimator(), {})  # refuses, before any work, what cannot be stored
     check_recipes([recipe])
-    task.check_unseen([recipe])
+    check_unseen(task, [recipe])
     featurizer = Featurizer(recipe.feature_names(task.of_bonds), task.descriptors)
     graphs = graph_rows(task.table)
     X, groups = featurizer.transform_all(task.table, graphs), molecule_groups(task.table)

@@ -18,8 +18,11 @@ from qmolprop.models.settings import (
     Several,
     Share,
 )
+from qmolprop.parallel import thread_pools
 
 _PATHS_PER_PASS = 2**17
+_ROWS_PER_BIN = 8  # finer bins cost a small table time, and gain it no accuracy
+_MIN_THREADED = 200_000  # values; on fewer, threads wait for each other longer than they work
 
 
 class Tree(NamedTuple):
@@ -107,7 +110,12 @@ class GradientBoosting(TreeEnsemble):
     random_state: Seed = 0
 
     def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
-        model = HistGradientBoostingRegressor(**self.get_params(), early_stopping=False).fit(X, y)
+        n_bins = int(np.clip(len(y) / _ROWS_PER_BIN, 32, 255))
+        model = HistGradientBoostingRegressor(
+            **self.get_params(), max_bins=n_bins, early_stopping=False
+        )
+        with thread_pools().limit(limits=1 if X.size < _MIN_THREADED else None, user_api="openmp"):
+            model.fit(X, y)
         self.n_iter_ = model.n_iter_
         # scikit-learn has no public view of these trees; a test compares our predictions to its.
         for number, (predictor,) in enumerate(model._predictors):

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.stats import loguniform
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
+from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from qmolprop.models.base import Regressor, fit_clone
 from qmolprop.models.classical.linear import Linear
@@ -16,13 +17,14 @@ from qmolprop.models.meta.search import inner_errors
 from qmolprop.models.settings import Seed, Several
 
 _INNER_FOLDS = 3
+_SVR_RANGES = {"gamma": loguniform(0.03, 5), "C": loguniform(0.3, 50)}
 
 
 class BestClassical(Regressor):
     """Of SVR, boosted trees and ridge regression, the one with the least error on inner folds.
 
-    Beyond those three, `n_candidates` also tries points of the first two's grids, up to 15 in all.
-    The trees grow with the number of rows.
+    Beyond those three, `n_candidates` also tries points of the first two's grids, and then further
+    settings of SVR. The trees grow with the number of rows.
     """
 
     def __init__(self, n_candidates: Several = 3, random_state: Seed = 0) -> None:
@@ -54,4 +56,6 @@ class BestClassical(Regressor):
             [clone(model).set_params(**point) for point in ParameterGrid(model.search_grid)]
             for model in usual
         )
-        return [*usual, Linear(), *filter(None, chain(*zip_longest(*grids)))]
+        draws = ParameterSampler(_SVR_RANGES, max(1, self.n_candidates), random_state=0)
+        further = [clone(usual[0]).set_params(**point) for point in draws]
+        return [*usual, Linear(), *filter(None, chain(*zip_longest(*grids))), *further]

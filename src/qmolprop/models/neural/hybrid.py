@@ -18,6 +18,7 @@ from qmolprop.models.neural.mlp import MLP
 from qmolprop.models.neural.regressor import NeuralRegressor
 from qmolprop.models.quantum.own_circuits import (
     InitialWeights,
+    check_noise_is_used,
     new_generator,
     own_circuit,
     starting_weights,
@@ -126,6 +127,7 @@ class Hybrid(NeuralRegressor):
         return CircuitHead(circuit, self.observable or z_sum(circuit.n_qubits), **options)
 
     def _fit_scales(self, X: Inputs, y: NDArray) -> None:
+        check_noise_is_used(self)
         self.is_twin_ = self.head == "unentangled"
         super()._fit_scales(X, y)
 

@@ -33,6 +33,7 @@ class AdaptiveVQR(VQR):
     max_iter: Count = 25
 
     search_grid: ClassVar[Grid] = {"bandwidth": [0.8, 1.4, 2.4], "max_gates": [20, 60]}
+    replaced_by_circuit: ClassVar[tuple] = ("n_qubits", "feature_map", "feature_reps", "reps")
 
     @property
     def circuit_(self) -> Circuit:

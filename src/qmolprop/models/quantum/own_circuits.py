@@ -9,6 +9,9 @@ from sklearn.utils import check_random_state
 from qmolprop.errors import InputError
 from qmolprop.models.settings import changed_settings
 from qmolprop.quantum import Circuit
+from qmolprop.quantum.devices.active import active_device
+from qmolprop.quantum.devices.noisy import NoisyDevice
+from qmolprop.quantum.noise import IDEAL, noise_model
 
 _RANGES = {"unit": (0, 1), "full": (-np.pi, np.pi), "near-zero": (-0.05, 0.05)}
 InitialWeights = Literal["unit", "full", "near-zero"] | tuple[float, ...] | np.ndarray
@@ -23,10 +26,10 @@ def own_circuit(estimator: Any, circuit: Circuit, replaced: tuple[str, ...]) -> 
     unused = changed_settings(estimator, replaced)
     if "n_qubits" in unused and estimator.n_qubits == circuit.n_qubits:
         unused.remove("n_qubits")
-    if unused or entanglement not in ("linear", "none"):
-        raise InputError(
-            f"{(*unused, 'entanglement')[0]} has no effect beside your own circuit. Leave it out."
-        )
+    if "entanglement" in unused and entanglement == "none":
+        unused.remove("entanglement")
+    if unused:
+        raise InputError(f"{unused[0]} has no effect beside your own circuit. Leave it out.")
     if not circuit.n_features:
         raise InputError(
             "The circuit reads no feature. Name the features as you import it, or call its inputs "
@@ -59,6 +62,13 @@ def shot_generator(estimator: Any) -> np.random.Generator | None:
     if "_shot_generator" not in vars(estimator):
         estimator._shot_generator = new_generator(estimator)
     return estimator._shot_generator
+
+
+def check_noise_is_used(estimator: Any) -> None:
+    """Raise `InputError` if a simulated device would take the place of a model's noise in a fit."""
+    device, own = active_device(), noise_model(estimator.noise)
+    if isinstance(device, NoisyDevice) and own not in (IDEAL, device.noise):
+        raise InputError("The model and the active device have different noise. Leave one out.")
 
 
 def restart_shots(estimator: Any) -> None:

@@ -13,6 +13,7 @@ from qmolprop.models.kernel_regressor import KernelRegressor
 from qmolprop.models.optimizers import minimize, spsa_offset
 from qmolprop.models.quantum.own_circuits import (
     InitialWeights,
+    check_noise_is_used,
     new_generator,
     own_circuit,
     restart_shots,
@@ -23,7 +24,7 @@ from qmolprop.models.quantum.qubit_scaler import auto_bandwidth
 from qmolprop.models.settings import Entanglement, changed_settings
 from qmolprop.quantum import Circuit, fidelity_kernel, projected_kernel
 from qmolprop.quantum.expectations import Execution
-from qmolprop.quantum.library import FEATURE_MAPS
+from qmolprop.quantum.library import named_feature_map
 from qmolprop.quantum.memory import check_states
 from qmolprop.quantum.noise import IDEAL, Noise
 
@@ -48,7 +49,7 @@ class QuantumKernelRegressor(KernelRegressor):
     noise: Noise
     shots: int | None
 
-    replaced_by_circuit: ClassVar = ("n_qubits", "feature_reps")
+    replaced_by_circuit: ClassVar = ("n_qubits", "feature_reps", "entanglement")
     map_weights_: NDArray = np.empty(0)  # a map with no weights stores none
 
     @property
@@ -56,7 +57,9 @@ class QuantumKernelRegressor(KernelRegressor):
         """The fitted model's feature map."""
         if isinstance(self.feature_map, Circuit):
             return own_circuit(self, self.feature_map, self.replaced_by_circuit)
-        return FEATURE_MAPS[self.feature_map](self._n_angles, self.feature_reps, self.entanglement)
+        return named_feature_map(
+            self.feature_map, self._n_angles, self.feature_reps, self.entanglement
+        )
 
     def angles(self, X: NDArray) -> NDArray[np.float64]:
         """Return the features as `circuit_` reads them."""
@@ -73,6 +76,7 @@ class QuantumKernelRegressor(KernelRegressor):
 
     def _prepare_map(self, n_rows: int) -> int | None:
         """Start a fit; return how many angles the map reads, if that is settled."""
+        check_noise_is_used(self)
         restart_shots(self)
         self.__dict__.pop("map_weights_", None)
         if isinstance(self.feature_map, Circuit):

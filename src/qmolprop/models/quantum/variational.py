@@ -17,6 +17,7 @@ from qmolprop.models.optimizers import Minimum, minimize
 from qmolprop.models.quantum.objective import Evaluation, Objective
 from qmolprop.models.quantum.own_circuits import (
     InitialWeights,
+    check_noise_is_used,
     new_generator,
     own_circuit,
     restart_shots,
@@ -39,7 +40,7 @@ from qmolprop.models.settings import (
 from qmolprop.parallel import run_jobs
 from qmolprop.quantum import Circuit, qcnn, real_amplitudes
 from qmolprop.quantum.expectations import Execution, Expectations
-from qmolprop.quantum.library import FEATURE_MAPS, trainable_twin
+from qmolprop.quantum.library import named_feature_map, trainable_twin
 from qmolprop.quantum.memory import check_states
 from qmolprop.quantum.noise import Noise
 from qmolprop.quantum.observables import Observables, as_observables, each_z, pauli, z_sum
@@ -108,7 +109,13 @@ class VQR(Regressor):
     random_state: Seed = 0
 
     search_grid: ClassVar[Grid] = {"bandwidth": [0.8, 1.4, 2.4], "reps": [4, 10]}
-    replaced_by_circuit: ClassVar = ("n_qubits", "feature_map", "feature_reps", "reps")
+    replaced_by_circuit: ClassVar[tuple] = (
+        "n_qubits",
+        "feature_map",
+        "feature_reps",
+        "reps",
+        "entanglement",
+    )
     is_twin_ = False  # models stored without it left out their entangling gates, and did no more
 
     def fit(self, X: NDArray, y: NDArray) -> Self:
@@ -120,6 +127,7 @@ class VQR(Regressor):
         if is_warm:
             self._check_predict(X)
         X, y = self._check_fit(X, y)
+        check_noise_is_used(self)
         restart_shots(self)
         if not is_warm:
             self._fit_scaler(X, y)
@@ -275,10 +283,10 @@ class VQR(Regressor):
         return "Z" * n if self.recipe == "paper" else z_sum(n)
 
     def _standard_circuit(self, n: int) -> Circuit:
-        return self._encoding(n) + real_amplitudes(n, self.reps, self.entanglement)
+        return self._encoding(n).compose(real_amplitudes(n, self.reps, self.entanglement))
 
     def _encoding(self, n: int) -> Circuit:
-        return FEATURE_MAPS[self.feature_map](n, self.feature_reps, self.entanglement)
+        return named_feature_map(self.feature_map, n, self.feature_reps, self.entanglement)
 
     def _fits_output(self) -> bool:
         return self.recipe != "paper"

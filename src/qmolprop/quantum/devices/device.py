@@ -100,6 +100,9 @@ class Device:
         """Return the circuit as this device runs it, and where each of its qubits ends."""
         return circuit.with_gates(on_two_qubits(circuit.gates)), tuple(range(circuit.n_qubits))
 
+    def check(self, run: Run) -> None:
+        """Raise `InputError` if this device cannot measure a run of this kind."""
+
     def measure(self, run: Run) -> NDArray:
         """Return raw `(rows, labels)` values."""
         raise NotImplementedError
@@ -152,9 +155,8 @@ class Device:
         """Return the overlap of each pair of rows. `run` lacks only their angles."""
         table = free_angles(circuit).table
         left, right = (table(rows, A.new_zeros(0)).numpy() for rows in (A, A if B is None else B))
-        return self._send([run._replace(angles=np.hstack([left[pairs[0]], right[pairs[1]]]))])[0][
-            :, 0
-        ]
+        (values,) = self._send([run._replace(angles=np.hstack([left[pairs[0]], right[pairs[1]]]))])
+        return values[:, 0]
 
     def _corrected(self, runs: list[Run]) -> list[NDArray]:
         """Measure runs that share their qubits and labels, and undo the readout's errors."""
@@ -175,6 +177,7 @@ class Device:
         ]
 
     def _send(self, runs: list[Run]) -> list[NDArray]:
+        self.check(runs[0])
         jobs = list(pack(runs, self.limits))
         if self._dry_cost is not None:
             self._dry_cost.jobs += len(jobs)

@@ -70,6 +70,12 @@ class QiskitDevice(Device):
             self._compiled[circuit] = self._transpile(circuit)
         return self._compiled[circuit]
 
+    def check(self, run: Run) -> None:
+        if run.labels and self.estimator is None:
+            raise InputError("This model reads expectation values: give an estimator.")
+        if not run.labels and self.sampler is None:
+            raise InputError("A fidelity kernel is measured by sampling: give a sampler.")
+
     def measure_jobs(self, jobs: list[list[Run]]) -> list[list[NDArray]]:
         kept = [[self._recall(run) for run in job] for job in jobs]
         failures, sent = [], []
@@ -114,10 +120,6 @@ class QiskitDevice(Device):
     def _pub(self, run: Run) -> tuple:
         from qiskit.quantum_info import SparsePauliOp
 
-        if run.labels and self.estimator is None:
-            raise InputError("This model reads expectation values: give an estimator.")
-        if not run.labels and self.sampler is None:
-            raise InputError("A fidelity kernel is measured by sampling: give a sampler.")
         circuit = self._native_circuit(run)
         values = run.angles[:, [parameter.index for parameter in circuit.parameters]]
         if not run.labels:

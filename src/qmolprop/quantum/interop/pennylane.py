@@ -1,7 +1,10 @@
 """Circuits to and from PennyLane. Wire i is our qubit i."""
 
+import linecache
 import math
+import traceback
 from collections.abc import Callable, Iterator, Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,7 @@ from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.gates import GATES, Gate, expand
 
 _NAMES = {kind.pennylane: name for name, kind in GATES.items() if kind.pennylane}
+_MAX_DENSE_WIRES = 8
 _NO_EFFECT = ("Barrier", "WireCut", "Snapshot")
 
 
@@ -38,8 +42,9 @@ def from_pennylane(function: Callable, features: Any, weights: Any = None) -> Ci
         tape = qml.tape.make_qscript(getattr(function, "func", function))(*inputs)
     except (TypeError, ValueError, IndexError, AttributeError) as error:
         raise InputError(
-            f"Cannot import {getattr(function, '__name__', 'it')}: it must only pass formulas of "
-            f"its arguments to gates ({error}). For AmplitudeEmbedding, use amplitude_encoding."
+            f"Cannot import {_failed_line(error)}: it must only pass real formulas of the "
+            f"arguments to gates ({error}). For AmplitudeEmbedding, use amplitude_encoding; for "
+            "evolve or exp, PauliRot or ApproxTimeEvolution."
         ) from error
     wires = list(getattr(getattr(function, "device", None), "wires", None) or tape.wires)
     if all(isinstance(wire, int | np.integer) for wire in wires):
@@ -108,6 +113,17 @@ def pennylane_source(circuit: Circuit, observable: Mapping[str, float], notes: l
     return "\n".join([*lines, "", "", f"circuit = qml.QNode(gates, {device})"]) + "\n"
 
 
+def _failed_line(error: Exception) -> str:
+    """Return the last line of the user's own code that an error passed through."""
+    libraries = ("qmolprop", "pennylane", "numpy", "autoray", "functools")
+    own = [
+        linecache.getline(frame.f_code.co_filename, number).strip() or frame.f_code.co_name
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if not frame.f_globals.get("__name__", "").startswith(libraries)
+    ]
+    return repr(own[-1]) if own else "it"
+
+
 def _known_gates(circuit: Circuit) -> list[Gate]:
     return list(expand(circuit.gates, lambda name: GATES[name].pennylane))
 
@@ -139,9 +155,29 @@ def _gates(operation: Any, place: Mapping[Any, int], phases: list[Value]) -> Ite
     try:
         parts = operation.decomposition()
     except Exception as error:  # one that needs numbers fails in any way on symbols
-        raise InputError(
-            f"Cannot import {name!r}: PennyLane cannot decompose it into gates whose angles are "
-            "formulas of the arguments."
-        ) from error
+        if not (parts := _pauli_rotations(operation)):
+            raise InputError(
+                f"Cannot import {name!r}: PennyLane cannot decompose it into gates whose angles "
+                "are formulas of the arguments."
+            ) from error
     for part in parts:
         yield from _gates(part, place, phases)
+
+
+def _pauli_rotations(operation: Any) -> list:
+    """Return exp(i angle G) as a rotation for each term of G, if they commute; else nothing."""
+    import pennylane as qml
+
+    if not getattr(operation, "has_generator", False) or len(operation.wires) > _MAX_DENSE_WIRES:
+        return []
+    wires, angle = operation.wires, np.asarray(operation.data[0]).item()
+    generator = qml.matrix(operation.generator(), wire_order=wires)
+    terms = qml.pauli_decompose(generator, wire_order=wires, pauli=True)
+    if not all(first.commutes_with(second) for first, second in combinations(terms, 2)):
+        return []
+    return [
+        qml.PauliRot(-2 * size.real * angle, "".join(word.values()), list(word))
+        if word
+        else qml.GlobalPhase(-size.real * angle)
+        for word, size in terms.items()
+    ]

@@ -1,7 +1,7 @@
 """Circuits to and from OpenQASM. Qiskit's parsers read it; writing it needs no extra."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from qmolprop.quantum import angles
 from qmolprop.quantum.angles import formula_steps, formula_texts
 from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.gates import GATES, Gate, decompose
-from qmolprop.quantum.interop.qiskit import from_qiskit
+from qmolprop.quantum.interop.qiskit import input_symbols, read_circuit
 
 _UNDEFINED = ("rzz", "rzx", "rxx", "sxdg", "ryy", "iswap", "ecr")  # each needs only earlier ones
 _VERSION_2 = re.compile(r"^\s*OPENQASM\s+2", re.MULTILINE)
@@ -19,7 +19,8 @@ _VERSION_2 = re.compile(r"^\s*OPENQASM\s+2", re.MULTILINE)
 def from_qasm(source: str | Path, features: Any = None) -> Circuit:
     """Return OpenQASM 2 or 3, as text or in a file, as a `Circuit`.
 
-    `features` names some of its inputs; see `from_qiskit`. Version 2 has no inputs.
+    `features` names some of its inputs; see `from_qiskit`. The weights are the others, with w2
+    before w10. Version 2 has no inputs.
     """
     is_text = isinstance(source, str) and ";" in source
     try:
@@ -33,36 +34,17 @@ def from_qasm(source: str | Path, features: Any = None) -> Circuit:
     try:
         if is_version_2:
             circuit = qasm2.loads(text, custom_instructions=qasm2.LEGACY_CUSTOM_INSTRUCTIONS)
+            symbols: Mapping[str, Any] = input_symbols([], features)
         else:
-            circuit = _read_version_3(text)
+            from qmolprop.quantum.interop.qasm3_syntax import read_version_3
+
+            circuit, symbols = read_version_3(text, features)
     except Exception as error:  # its parser has several kinds, with no common base
         reason = str(error) or "its syntax is wrong"
         raise InputError(
             f"Cannot read {'the OpenQASM' if is_text else source}: {reason}"
         ) from error
-    return from_qiskit(circuit, features, by_number=True)
-
-
-def _read_version_3(text: str) -> Any:
-    """Qiskit binds a defined gate's arguments in the order of their names, so these are renamed."""
-    from openqasm3 import ast, parse, visitor
-    from qiskit_qasm3_import import convert
-
-    class Renamer(visitor.QASMVisitor):
-        def visit_Identifier(self, node: Any, names: dict[str, str]) -> None:
-            node.name = names.get(node.name, node.name)
-
-    program = parse(text)
-    for definition in program.statements:
-        if isinstance(definition, ast.QuantumGateDefinition) and definition.arguments:
-            names = {each.name: f"argument{n:06}" for n, each in enumerate(definition.arguments)}
-            formulas: list[Any] = list(definition.arguments)
-            for line in definition.body:
-                formulas += [line.argument] if isinstance(line, ast.QuantumPhase) else []
-                formulas += getattr(line, "arguments", [])
-            for formula in formulas:
-                Renamer().visit(formula, names)
-    return convert(program)
+    return read_circuit(circuit, symbols)
 
 
 def to_qasm3(circuit: Circuit, comments: Iterable[str] = ()) -> str:

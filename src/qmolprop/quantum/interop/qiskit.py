@@ -1,14 +1,16 @@
 """Circuits to and from Qiskit."""
 
+import cmath
 import operator
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from typing import Any
 
 from qmolprop.errors import InputError, require_extra
 from qmolprop.quantum import angles
-from qmolprop.quantum.angles import Angle, Value, evaluate
+from qmolprop.quantum.angles import Angle, Value, evaluate, formula_steps
 from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.gates import GATES, Gate, decompose, expand
 
@@ -30,37 +32,49 @@ def to_qiskit(circuit: Circuit) -> Any:
     return result
 
 
-def from_qiskit(
-    circuit: Any, features: Any = None, *, all_used: bool = True, by_number: bool = False
-) -> Circuit:
+def from_qiskit(circuit: Any, features: Any = None, *, all_used: bool = True) -> Circuit:
     """Return a `QuantumCircuit` as a `Circuit`. Final measurements and barriers are left out.
 
     `features` lists parameters, vectors of them, or their names; by default those called `x[i]` or
     `xi`. The weights are the other parameters, in Qiskit's order. A feature that the circuit does
-    not have is refused, unless `all_used` is off. With `by_number`, w2 comes before w10.
+    not have is refused, unless `all_used` is off.
     """
     require_extra("qiskit", "qiskit")
-    from qiskit.circuit import Parameter, QuantumCircuit
+    from qiskit.circuit import QuantumCircuit
 
     if not isinstance(circuit, QuantumCircuit):
         raise InputError(f"A {type(circuit).__name__} is no Qiskit QuantumCircuit.")
-    parameters = {parameter.name: parameter for parameter in circuit.parameters}
-    chosen = _feature_names(features, list(parameters))
-    if all_used and (unknown := [name for name in chosen if name not in parameters]):
-        raise InputError(f"The circuit has no parameter {unknown[0]}. It has: {list(parameters)}.")
+    names = [parameter.name for parameter in circuit.parameters]
+    vectors = {p.vector.name: p.vector for p in circuit.parameters if hasattr(p, "vector")}
+    if features is None and "x" in vectors:  # x[2] stays the third, even if x[1] is unused
+        names = list(dict.fromkeys([*(element.name for element in vectors["x"]), *names]))
+    return read_circuit(circuit, input_symbols(names, features, all_used))
+
+
+def input_symbols(names: list[str], features: Any, all_used: bool = True) -> dict[str, Angle]:
+    """Return a feature for each name among `features`, and a weight for each other, in order."""
+    chosen = _feature_names(features, names)
+    if all_used and (unknown := [name for name in chosen if name not in names]):
+        raise InputError(f"The circuit has no parameter {unknown[0]}. It has: {names}.")
     if len(set(chosen)) < len(chosen):
         raise InputError("A feature is named twice.")
-    weights = [name for name in parameters if name not in chosen]
-    if by_number:
-        weights.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
+    weights = [name for name in names if name not in chosen]
     symbols = {name: angles.x[index] for index, name in enumerate(chosen)}
-    symbols |= {name: angles.w[index] for index, name in enumerate(weights)}
+    return symbols | {name: angles.w[index] for index, name in enumerate(weights)}
+
+
+def read_circuit(circuit: Any, symbols: Mapping[str, Value]) -> Circuit:
+    """Return a `QuantumCircuit` with each of its parameters replaced by the value of that name."""
+    from qiskit.circuit import Parameter
+
+    parameters = {parameter.name: parameter for parameter in circuit.parameters}
     # Formulas are read by way of SymPy, which gives some names meanings of their own.
     safe = {name: Parameter(f"qmolprop{place}") for place, name in enumerate(parameters)}
     renamed = circuit.assign_parameters({parameters[name]: new for name, new in safe.items()})
     reader = _Reader({new.name: symbols[name] for name, new in safe.items()})
     gates = list(reader.gates(renamed, range(circuit.num_qubits)))
-    return Circuit(circuit.num_qubits, gates, reader.phase, len(chosen), len(weights))
+    counts = Counter(step.operation for step in formula_steps(symbols.values()))
+    return Circuit(circuit.num_qubits, gates, reader.phase, counts["x"], counts["w"])
 
 
 def _feature_names(features: Any, names: list[str]) -> list[str]:
@@ -79,7 +93,7 @@ def _feature_names(features: Any, names: list[str]) -> list[str]:
 class _Reader:
     """Turns instructions into our gates, through Qiskit's own definitions of all others."""
 
-    def __init__(self, symbols: Mapping[str, Angle]) -> None:
+    def __init__(self, symbols: Mapping[str, Value]) -> None:
         from qiskit.circuit.library import get_standard_gate_name_mapping
 
         self.symbols, self.measured = symbols, set[int]()
@@ -127,7 +141,7 @@ class _Reader:
             return float(value)
         if hasattr(value, "name"):
             return self.symbols[value.name]
-        return self._formula(value.sympify())
+        return self._formula(_as_sympy(value))
 
     def _formula(self, node: Any) -> Any:
         if node.is_Symbol:
@@ -142,6 +156,23 @@ class _Reader:
         if (function := _SYMPY_FUNCTIONS.get(kind, kind)) not in angles.FUNCTIONS:
             raise _refusal(str(node), "an angle must be a real formula")
         return Angle(function, *operands)
+
+
+def _as_sympy(expression: Any) -> Any:
+    """Return a formula that has the expression's value at a trial point.
+
+    Qiskit's `sympify` can be wrong where terms cancel, and its text can lack a bracket.
+    """
+    import sympy
+
+    point = {p: 0.3 + 0.6 / (2 + n) ** 0.5 for n, p in enumerate(expression.parameters)}
+    expected = complex(expression.bind(point))
+    numbers = {sympy.Symbol(p.name): sympy.Float(value) for p, value in point.items()}
+    for read in (expression.sympify, lambda: sympy.sympify(str(expression), {"conj": sympy.re})):
+        formula = sympy.S(read())
+        if cmath.isclose(complex(sympy.N(formula.xreplace(numbers))), expected, abs_tol=1e-9):
+            return formula
+    raise _refusal(str(expression), "Qiskit gives no formula that has this angle's values")
 
 
 def _without_names(gate: Gate) -> list[Gate]:

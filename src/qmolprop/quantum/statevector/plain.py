@@ -15,6 +15,8 @@ from qmolprop.quantum.gates import GATES
 from qmolprop.quantum.observables import pauli_masks
 from qmolprop.quantum.operators import act, gate_operators
 
+_DIAGONAL = {name for name, kind in GATES.items() if kind.is_diagonal}
+
 
 def plain_states(circuit: Circuit, x: Tensor, weights: Tensor) -> Tensor:
     """Return the `(rows, 2^n)` complex amplitudes, less the circuit's global phase."""
@@ -23,7 +25,8 @@ def plain_states(circuit: Circuit, x: Tensor, weights: Tensor) -> Tensor:
     operators = gate_operators(circuit, *angles, lambda name: GATES[name].parts)
     states = torch.eye(1, 2**n, dtype=x.dtype.to_complex(), device=x.device).view(1, *[2] * n)
     for gate, matrix in zip(circuit.gates, operators, strict=True):
-        states = act(matrix, states, [n - qubit for qubit in gate.qubits])
+        apply = _scale if gate.name in _DIAGONAL else act
+        states = apply(matrix, states, [n - qubit for qubit in gate.qubits])
     return states.reshape(len(states), 2**n).expand(len(x), -1)
 
 
@@ -38,3 +41,12 @@ def plain_expectations(states: Tensor, labels: Sequence[str]) -> Tensor:
         overlap = (flipped.conj() * states) @ (1 - 2 * parity).to(states.dtype)
         values.append((1j**y_count * overlap).real)
     return torch.stack(values, dim=1)
+
+
+def _scale(matrix: Tensor, states: Tensor, axes: list[int]) -> Tensor:
+    """Be `act` for a diagonal matrix on one or two qubits, which moves no amplitude."""
+    factors = matrix.diagonal(dim1=-2, dim2=-1)
+    if axes != sorted(axes):
+        factors = factors[..., [0, 2, 1, 3]]
+    shape = [2 if axis in axes else 1 for axis in range(1, states.ndim)]
+    return states * factors.reshape(len(factors) if matrix.ndim == 3 else 1, *shape)
