@@ -18,7 +18,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
         if output.exists() and any(map(output.samefile, sources)):
             raise InputError(f"The output {output} would replace the input. Choose another name.")
         if not is_stream(output):
-            folder = next(parent for parent in output.resolve().parents if parent.exists())
+            target = output.resolve() if output.is_symlink() else output.absolute()
+            folder = next(parent for parent in target.parents if parent.exists())
             if not folder.is_dir() or not os.access(folder, os.W_OK):
                 raise InputError(f"Cannot write {output}: {folder} is no folder that takes files.")
 
@@ -46,11 +47,12 @@ def replacing_all(folder: Path) -> Iterator[Path]:
     with TemporaryDirectory(prefix=".writing-", dir=folder) as name:
         scratch = Path(name)
         yield scratch
-        written = sorted(path for path in scratch.rglob("*") if path.is_file())
+        written = sorted(Path(at, file) for at, _, files in os.walk(scratch) for file in files)
         destinations = [folder / path.relative_to(scratch) for path in written]
         check_outputs(destinations)
         for path, destination in zip(written, destinations, strict=True):
-            destination.parent.mkdir(exist_ok=True)
+            if destination.parent != folder:
+                destination.parent.mkdir(exist_ok=True)
             path.replace(destination)
 
 

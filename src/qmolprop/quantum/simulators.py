@@ -1,5 +1,8 @@
 """Which exact simulator is cheapest for a circuit."""
 
+from itertools import product
+
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -9,11 +12,13 @@ from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.density import DensitySimulation, noisy_overlaps
 from qmolprop.quantum.ladder.sweep import Sweep, window
 from qmolprop.quantum.noise import IDEAL, NoiseModel
+from qmolprop.quantum.operators import needs_gradient
 from qmolprop.quantum.separated import Separated, qubit_groups
 from qmolprop.quantum.statevector.simulation import Simulation
 
 _MAX_NARROW_QUBITS, _MAX_NARROW_NOISY_QUBITS = 12, 6  # a sweep's many small calls cost more
 _MIN_SEPARATED_NUMBERS = 2**19  # in all rows' states: fewer cost less than a call for each group
+_BLOCK = 256  # rows and columns of a kernel matrix
 _KERNEL_SPEED = 64  # the compiled kernel's, for each number of the state, over the sweep's
 
 
@@ -45,11 +50,23 @@ def exact_overlaps(
         return kernel if B is not None else mirrored(kernel)
     left = Simulation(circuit, A).states(weights)
     right = left if B is None else Simulation(circuit, B).states(weights)
-    columns = torch.view_as_real(right).flatten(1).T
-    real, imaginary = (torch.view_as_real(z).flatten(1) @ columns for z in (left, 1j * left))
-    if real.requires_grad:
-        return real.square() + imaginary.square()
-    return real.square_().addcmul_(imaginary, imaginary)
+    if needs_gradient(left, right) or not left.is_cpu:
+        return _squared_overlaps(left, right)
+    # Blocks stay in the cache, and NumPy's large arrays get their pages sooner than torch's.
+    kernel = torch.from_numpy(np.empty((len(left), len(right)), A.detach().numpy().dtype))
+    for top, side in product(range(0, len(left), _BLOCK), range(0, len(right), _BLOCK)):
+        rows, columns = slice(top, top + _BLOCK), slice(side, side + _BLOCK)
+        is_known = B is None and side < top
+        kernel[rows, columns] = (
+            kernel[columns, rows].T if is_known else _squared_overlaps(left[rows], right[columns])
+        )
+    return kernel
+
+
+def _squared_overlaps(left: Tensor, right: Tensor) -> Tensor:
+    turned = torch.view_as_real(torch.cat([left, 1j * left])).flatten(1)
+    real, imaginary = (turned @ torch.view_as_real(right).flatten(1).T).tensor_split(2)
+    return torch.addcmul(real * real, imaginary, imaginary)
 
 
 def mirrored(kernel: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +40,9 @@ def save(model: object, path: str | Path, *, overwrite: bool = False) -> None:
         "model": tree,
     }
     manifest["manifest_sha256"] = manifest_checksum(manifest)
+    lines = json.dumps(manifest).replace('{"kind": ', '\n{"kind": ')  # a line for each object
     with replacing_all(Path(path)) as scratch:
-        (scratch / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+        (scratch / MANIFEST).write_text(lines + "\n", encoding="utf-8")
         (scratch / WEIGHTS).write_bytes(weights)
 
 
@@ -80,7 +82,7 @@ def manifest_checksum(manifest: dict) -> str:
 def _read_checked(folder: Path) -> tuple[dict, Arrays]:
     if (folder / MANIFEST).stat().st_size > MAX_MANIFEST_BYTES:
         raise ValueError(f"{MANIFEST} is over the limit of {MAX_MANIFEST_BYTES >> 20} MB")
-    if (folder / WEIGHTS).stat().st_size > psutil.virtual_memory().total / 2:
+    if (folder / WEIGHTS).stat().st_size > _memory_bytes() / 2:
         raise InputError(f"{folder / WEIGHTS} is over the limit: half of this machine's memory.")
     manifest = json.loads((folder / MANIFEST).read_bytes())
     if manifest["format_version"] > FORMAT_VERSION:
@@ -95,3 +97,8 @@ def _read_checked(folder: Path) -> tuple[dict, Arrays]:
     if hashlib.sha256(weights).hexdigest() != manifest["weights_sha256"]:
         raise ValueError(f"{WEIGHTS} does not match its checksum")
     return manifest, safetensors.numpy.load(weights)
+
+
+@cache
+def _memory_bytes() -> int:
+    return psutil.virtual_memory().total

@@ -118,12 +118,15 @@ class Objective:
         point = self.angles.new_tensor(weights, requires_grad=with_gradient)
         with torch.set_grad_enabled(with_gradient):
             values = expectations(point)
+        found = values.detach().numpy()
 
         def pull_back(slopes: NDArray) -> NDArray:
-            (gradient,) = torch.autograd.grad(values, point, values.new_tensor(slopes))
+            # Converting in torch would wake its threads, which then spin beside the kernel's.
+            of_values = torch.from_numpy(slopes.astype(found.dtype))
+            (gradient,) = torch.autograd.grad(values, point, of_values)
             return gradient.numpy().astype(float)
 
-        return values.detach().numpy().astype(float), pull_back
+        return found.astype(float), pull_back
 
     def _output_layer(
         self, outputs: NDArray, targets: NDArray, shares: NDArray, penalty: NDArray, is_batch: bool
