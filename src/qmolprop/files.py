@@ -13,13 +13,13 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
     """Raise `InputError`, before any work, if a file cannot be written or is one of the inputs."""
     sources = [path for path in inputs if path and path.is_file()]
     for output in filter(None, outputs):
-        if output.is_dir():
+        target = output.resolve() if ".." in output.parts or output.is_symlink() else output
+        if target.is_dir():
             raise InputError(f"{output} is a folder, and a file of that name is to be written.")
-        if output.exists() and any(map(output.samefile, sources)):
+        if sources and target.exists() and any(map(target.samefile, sources)):
             raise InputError(f"The output {output} would replace the input. Choose another name.")
         if not is_stream(output):
-            target = output.resolve() if output.is_symlink() else output.absolute()
-            folder = next(parent for parent in target.parents if parent.exists())
+            folder = next(parent for parent in target.absolute().parents if parent.exists())
             if not folder.is_dir() or not os.access(folder, os.W_OK):
                 raise InputError(f"Cannot write {output}: {folder} is no folder that takes files.")
 

@@ -69,6 +69,9 @@ def test_what_has_no_neutral_parent_is_refused(given, reason):
         ("NCCC(=O)O", "[NH3+]CCC(=O)[O-]"),
         ("CCS(C)=O", "CC[S+](C)[O-]"),
         ("[Na+].NC(CCC(=O)[O-])C(=O)O", "[Na+].NC(CCC(=O)O)C(=O)[O-]"),
+        ("[O-]S(=O)(=O)c1ccccc1C(=O)O.[Na+]", "OS(=O)(=O)c1ccccc1C(=O)[O-].[Na+]"),
+        ("NCC(=O)O.[Na+].[OH-]", "NCC(=O)[O-].[Na+].O"),
+        ("[2H]OC(=O)CC(=O)[O-].[Na+]", "[Na+].[O-]C(=O)CC(=O)O[2H]"),
     ],
 )
 def test_no_way_of_writing_charges_changes_the_compound(spellings, rule):

@@ -219,3 +219,28 @@ def test_an_angle_whose_terms_cancel():
         given.ry(angle, 0)
     expected = Statevector(given.assign_parameters([0.3, 1.1, -0.7])).data
     np.testing.assert_allclose(statevector(from_qiskit(given), [[]], [0.3, 1.1, -0.7])[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [("ry(1/2*x0) q[0];", "1 / 2 is a division"), ("for int i in [0:1] { h q[i]; }", "'for' loop")],
+)
+def test_openqasm_that_would_surprise_is_refused(line, reason):
+    with pytest.raises(InputError, match=reason):
+        from_qasm(f'OPENQASM 3; include "stdgates.inc"; input float x0; qubit[2] q; {line}')
+
+
+def test_every_route_gives_the_features_the_same_places():
+    given, vector = QuantumCircuit(1), ParameterVector("x", 3)
+    given.ry(vector[0], 0)
+    given.rx(vector[2], 0)
+    routes = [from_qiskit(given, named) for named in (None, "x", vector, [vector])]
+    assert {*routes, from_qasm(qasm3.dumps(given))} == {
+        Circuit(1, [("ry", 0, x[0]), ("rx", 0, x[2])])
+    }
+
+
+def test_an_angle_with_a_narrow_domain():
+    given = QuantumCircuit(1)
+    given.ry((4 * Parameter("x0")).arcsin(), 0)
+    assert from_qiskit(given).angles == [np.arcsin(4 * x[0])]

@@ -114,3 +114,9 @@ def test_a_column_of_text_is_no_temperature_and_one_in_the_index_is_refused():
     assert read({"T": ["yes"], "temp_id": ["A1"]})["error"].item() == ""
     with pytest.raises(InputError, match="reset_index"):
         TableInMemory(pd.DataFrame({"smiles": ["C"], "T_C": [40]}).set_index("T_C"))
+
+
+@pytest.mark.parametrize("heading", ["Tmp (C)", "Tamb (C)", "Temp (C) 2024-001"])
+def test_rarer_headings_are_not_ignored(heading):
+    assert TEMPERATURE.is_meant_by(heading)
+    assert not TEMPERATURE.is_meant_by("TMP")

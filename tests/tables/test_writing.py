@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qmolprop import InputError
+from qmolprop.files import check_outputs
 from qmolprop.tables.sources import TableFile
 from qmolprop.tables.writing import csv_text, join_results, write_csv, write_text
 
@@ -48,3 +49,9 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 def test_the_ending_sets_the_separator_and_the_compression(name, mark, tmp_path):
     write_csv(table := pd.DataFrame({"smiles": ["CC"], "name": ["a\tb, c"]}), tmp_path / name)
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name, sep=mark), table)
+
+
+def test_no_spelling_of_the_input_passes_as_an_output(tmp_path):
+    (tmp_path / "a.csv").touch()
+    with pytest.raises(InputError, match="would replace the input"):
+        check_outputs([tmp_path / "absent/../a.csv"], [tmp_path / "a.csv"])

@@ -11,7 +11,17 @@ _DIAZONIUM_YLIDE = Chem.MolFromSmarts("[C,N;-]-[N+]#N")
 _IONIC_BOND = Chem.MolFromSmarts(
     "[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba,$([Al,Mn,Fe,Co,Ni,Cu,Zn,Ag,Cd]-O[C,P,S]=O)]-[N,n,O,S,F,Cl,Br,I]"
 )
-_CARBOXYL_OXYGEN = Chem.MolFromSmarts("[$([OX2H,OX1-]C=O)]")
+# Where an acid's proton or its charge may sit, from the strongest acid to water.
+_ACID_SITES = [
+    Chem.MolFromSmarts(pattern)
+    for pattern in (
+        "[Cl,Br,I;D0;H1+0,H0-]",
+        "[O;D1;H1+0,H0-;$(OS(=O)=O)]",
+        "[O;D1;H1+0,H0-;$(OP=O)]",
+        "[O;D1;H1+0,H0-;$(OC=O)]",
+        "[O;D0;H2+0,H1-]",
+    )
+]
 _PROTON = Chem.MolFromSmarts("[#1+;D0]")
 # A charge that resonance may move to another atom, as in an imidazolium or an amide anion.
 _SPREAD_CHARGE = Chem.MolFromSmarts(
@@ -39,7 +49,7 @@ def settle_charges(mol: Chem.Mol) -> Chem.Mol:
     forms = _resonance_forms(mol)
     uncharged = [_uncharged(Chem.DeleteSubstructs(form, _PROTON)) for form in forms]
     kept = [form for form in uncharged if Chem.GetFormalCharge(form) == charge]
-    return _usual_form([_with_usual_carboxylates(form) for form in kept or forms])
+    return _usual_form([_with_usual_anions(form) for form in kept or forms])
 
 
 def neutralise(mol: Chem.Mol) -> Chem.Mol:
@@ -85,26 +95,28 @@ def _usual_form(forms: list[Chem.Mol]) -> Chem.Mol:
     return parse(usual_tautomer([form for form in forms if oddness(form) == least]))
 
 
-def _with_usual_carboxylates(mol: Chem.Mol) -> Chem.Mol:
-    """Put a partial salt's charges on the same acid groups, whichever were drawn charged."""
+def _with_usual_anions(mol: Chem.Mol) -> Chem.Mol:
+    """Put a partial salt's charges on its strongest acids, whichever were drawn charged."""
     edited = Chem.Mol(mol)
-    oxygens = [
-        edited.GetAtomWithIdx(index) for (index,) in mol.GetSubstructMatches(_CARBOXYL_OXYGEN)
-    ]
-    n_charged = sum(bool(atom.GetFormalCharge()) for atom in oxygens)
-    if n_charged in (0, len(oxygens)):
+    weakness = {
+        index: place
+        for place, pattern in enumerate(_ACID_SITES)
+        for (index,) in mol.GetSubstructMatches(pattern)
+    }
+    charged = [index for index in weakness if mol.GetAtomWithIdx(index).GetFormalCharge()]
+    if len(charged) in (0, len(weakness)):
         return mol
 
-    def set_charge(atoms: list[Chem.Atom], charge: int) -> None:
-        for atom in atoms:
-            atom.SetFormalCharge(charge)
-            atom.SetNumExplicitHs(1 + charge)
+    def add_protons(indices: list[int], count: int) -> None:
+        for atom in map(edited.GetAtomWithIdx, indices):
+            atom.SetNumExplicitHs(atom.GetTotalNumHs() + count)
+            atom.SetFormalCharge(atom.GetFormalCharge() + count)
             atom.SetNoImplicit(True)
         Chem.SanitizeMol(edited)
 
-    set_charge(oxygens, 0)
+    add_protons(charged, 1)
     ranks = Chem.CanonicalRankAtoms(edited)
-    set_charge(sorted(oxygens, key=lambda atom: ranks[atom.GetIdx()])[:n_charged], -1)
+    add_protons(sorted(weakness, key=lambda i: (weakness[i], ranks[i]))[: len(charged)], -1)
     return edited
 
 

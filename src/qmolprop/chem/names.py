@@ -25,7 +25,7 @@ _LOCANTS = re.compile(r"-?\b(?:\d+|[nomp])(?:'*,(?:\d+|n))*'*-")
 # Locants as a keyboard without hyphens gives them: "2 amino 1 butanol", "N,N dimethyl...".
 _LOOSE_LOCANTS = re.compile(r"[- ]?\b((?:\d+|[nosmp]|cis|trans|tert|sec)(?:'*,(?:\d+|n))*'*)[- ]")
 _NAME_PART = re.compile(r"yl|amin|acid|oxy|nitro|chloro|(?:[aeio]ne|ol|ole|ate|ide)\b")
-_POLYMER = re.compile(r"poly|oligo|paraform|resin|latex|rubber|\bpeg\b")
+_POLYMER = re.compile(r"^chit(?:osan|in)$|poly|oligo|paraform|resin|latex|rubber|\bpeg\b")
 # Capitals that chemists write for reagents, such as NBS, PIP, PFOS, CO and SO2.
 _ABBREVIATION = re.compile(r"(?=.*[BIPSF])[A-Z]{2,5}|[A-Z]{2,5}\d|CO|NO|CN|NCO|OCN|NOC")
 _USUAL_SYNONYMS = 12  # PubChem lists the most used first

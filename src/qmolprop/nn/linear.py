@@ -40,7 +40,7 @@ class InputLinear(nn.Module):
     def forward(self, rows: Tensor) -> Tensor:
         is_large = _is_plain(rows) and len(self.weight) >= _MIN_SPARSE_INPUTS
         if not is_large or rows.requires_grad or rows.count_nonzero() > _MAX_FILL * rows.numel():
-            return torch.addmm(self.bias, rows, self.weight)
+            return linear(rows, self.weight.T, self.bias)
         row, column = rows.nonzero().T
         starts = torch.searchsorted(row.contiguous(), torch.arange(len(rows)))
         values = rows[row, column]

@@ -54,4 +54,5 @@ class Separated:
                 values = dict(zip(read, simulation.expectations(weights, read).T, strict=True))
                 for own, piece in zip(factors, pieces, strict=True):
                     own += [values[piece]] if piece in values else []
-        return torch.stack([math.prod(rest, start=first) for first, *rest in factors], dim=1)
+        found = torch.stack([math.prod(rest, start=first) for first, *rest in factors], dim=1)
+        return found if found.requires_grad else found + 0 * weights.sum()  # a gradient of zero

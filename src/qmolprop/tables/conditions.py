@@ -17,11 +17,12 @@ from qmolprop.units import CELSIUS_ZERO_K, ROOM_TEMPERATURE_K
 _FILLERS = {
     *("in", "of", "at", "the", "value", "deg", "degree", "degrees", "grad", "measurement"),
     *("measured", "meas", "exp", "experimental", "experiment", "test", "sample", "system"),
+    "tmp",  # a temperature only beside a unit
 }
 # With one of these, a heading is about something else: "T uncertainty".
 _STATISTICS = {"uncertainty", "error", "err", "sd", "std", "u", "delta", "pred", "lower", "upper"}
 _WORD = re.compile(r"[^\W\d_]+")
-_FORMULA = re.compile(r"\d\s*/|/\s*\d|\^|\w\(\w\)$(?<![CFKcfk]\))|-\s*\d{3}")  # 1000/T, k(T), T-273
+_FORMULA = re.compile(r"\d\s*/|/\s*\d|\^|\w\(\w\)$(?<![CFKcfk]\))|-\s*273")  # 1000/T, k(T), T-273
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
 
 
@@ -140,7 +141,7 @@ TEMPERATURE = Condition(
     lowest=150,
     highest=10_000,
     default=ROOM_TEMPERATURE_K,
-    symbol="t|θ|t(?:exp|meas)",
+    symbol="t|θ|t(?:exp|meas|amb|obs|sys)",
     words="temp[eé]?ratu+r[aeo]?s?|temp|t(?=k$)|температура|温度",
     units={
         "(?:deg|o)?k|kelvin": Unit(),
@@ -153,7 +154,7 @@ TEMPERATURE = Condition(
         "|triple|sublim.*|onset|bp|mp|m|b|g|d|fus|vap"
     ),
     likely_mistake="it looks like Celsius, and must be kelvin",
-    unit_headings="kelvin|celsius|fahrenheit|(?:°|º|deg|^o) ?[cf]|℃",
+    unit_headings="kelvin|celsius|fahrenheit|(?:°|º|deg|^o) ?[cf]|℃|^tmp[^a-z]+[cfk]",
 )
 
 CONDITIONS = {condition.name: condition for condition in (TEMPERATURE,)}

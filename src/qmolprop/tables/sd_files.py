@@ -16,7 +16,8 @@ _HEADER_LINES = 3  # above the counts line
 _FIELD_HEADER = re.compile(r">[^<]*<(.+?)>.*")
 _USUAL_FIELD_HEADER = re.compile(r">\s+<.+>\s*(?:\(.*\))?\s*")
 _OWN_COLUMNS = ("smiles", "name")
-_SALT_FIELD = re.compile("salt|counter.?ion|solvate|hydrate", re.IGNORECASE)
+_SALT_FIELD = re.compile(r"(?<![a-z])(?:salt|counter.?ion|solvate|hydrate)", re.IGNORECASE)
+_NO_SALT = re.compile(r"\W*(?:0|no\b|none|n/?a\b|free|parent|neutral|anhydrous|$)", re.IGNORECASE)
 _EXTENSIONS = (
     Chem.CXSmilesFields.CX_ATOM_LABELS
     | Chem.CXSmilesFields.CX_POLYMER
@@ -91,7 +92,8 @@ def _smiles(record: list[str]) -> str:
             field = str(group.GetPropsAsDict().get("FIELDNAME", ""))
             if _SALT_FIELD.search(field) and len(Chem.GetMolFrags(mol)) == 1:
                 for salt in group.GetStringVectProp("DATAFIELDS"):  # named, and not drawn
-                    _label(mol.GetAtomWithIdx(0), f"{field}: {salt}")
+                    if not _NO_SALT.match(salt):
+                        _label(mol.GetAtomWithIdx(0), f"{field}: {salt}")
         return Chem.MolToCXSmiles(mol, Chem.SmilesWriteParams(), _EXTENSIONS)
 
 

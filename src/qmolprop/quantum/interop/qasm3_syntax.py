@@ -19,6 +19,7 @@ _CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau, "eu
 def read_version_3(text: str, features: Any) -> tuple[Any, dict[str, Value]]:
     """Return a `QuantumCircuit`, and what each of its parameters stands for."""
     program = parse(text)
+    _Refuser().visit(program)
     inputs = [line for line in program.statements if isinstance(line, ast.IODeclaration)]
     names = [each.identifier.name for each in inputs if each.io_identifier == ast.IOKeyword.input]
     names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
@@ -43,6 +44,24 @@ def read_version_3(text: str, features: Any) -> tuple[Any, dict[str, Value]]:
             line.argument = readable(line.argument)
     program.statements[:0] = added
     return convert(program), symbols
+
+
+class _Refuser(visitor.QASMVisitor):
+    def visit_BinaryExpression(self, node: Any) -> None:
+        self.generic_visit(node)
+        if node.op.name == "/" and _is_integer(node) and _value(node, {}) % 1:
+            raise InputError(f"{dumps(node)} is a division of whole numbers: add a decimal point")
+
+    def visit_ForInLoop(self, _: Any) -> None:
+        raise InputError("a 'for' loop cannot be imported: write its gates out")
+
+
+def _is_integer(node: Any) -> bool:
+    if isinstance(node, ast.BinaryExpression):
+        return _is_integer(node.lhs) and _is_integer(node.rhs)
+    if isinstance(node, ast.UnaryExpression):
+        return _is_integer(node.expression)
+    return isinstance(node, ast.IntegerLiteral)
 
 
 class _Renamer(visitor.QASMVisitor):

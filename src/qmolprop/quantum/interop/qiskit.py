@@ -3,8 +3,8 @@
 import cmath
 import operator
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
@@ -46,8 +46,12 @@ def from_qiskit(circuit: Any, features: Any = None, *, all_used: bool = True) ->
         raise InputError(f"A {type(circuit).__name__} is no Qiskit QuantumCircuit.")
     names = [parameter.name for parameter in circuit.parameters]
     vectors = {p.vector.name: p.vector for p in circuit.parameters if hasattr(p, "vector")}
-    if features is None and "x" in vectors:  # x[2] stays the third, even if x[1] is unused
-        names = list(dict.fromkeys([*(element.name for element in vectors["x"]), *names]))
+    for given in (
+        features if isinstance(features, list | tuple) else ["x" if features is None else features]
+    ):
+        name = getattr(given, "name", given)
+        if isinstance(name, str) and name in vectors:  # x[2] stays third, even if x[1] is unused
+            names = list(dict.fromkeys([*(element.name for element in vectors[name]), *names]))
     return read_circuit(circuit, input_symbols(names, features, all_used))
 
 
@@ -59,7 +63,11 @@ def input_symbols(names: list[str], features: Any, all_used: bool = True) -> dic
     if len(set(chosen)) < len(chosen):
         raise InputError("A feature is named twice.")
     weights = [name for name in names if name not in chosen]
-    symbols = {name: angles.x[index] for index, name in enumerate(chosen)}
+    places = [*range(len(chosen))]
+    if features is None:  # x0 and x2 keep their gap; x1 and x2 count from 1
+        numbers = [int(re.sub(r"\D", "", name) or 0) for name in chosen]
+        places = numbers if numbers[:1] == [0] and len({*numbers}) == len(numbers) else places
+    symbols = {name: angles.x[place] for place, name in zip(places, chosen, strict=True)}
     return symbols | {name: angles.w[index] for index, name in enumerate(weights)}
 
 
@@ -73,8 +81,12 @@ def read_circuit(circuit: Any, symbols: Mapping[str, Value]) -> Circuit:
     renamed = circuit.assign_parameters({parameters[name]: new for name, new in safe.items()})
     reader = _Reader({new.name: symbols[name] for name, new in safe.items()})
     gates = list(reader.gates(renamed, range(circuit.num_qubits)))
-    counts = Counter(step.operation for step in formula_steps(symbols.values()))
-    return Circuit(circuit.num_qubits, gates, reader.phase, counts["x"], counts["w"])
+    steps = list(formula_steps(symbols.values()))
+    counts = (
+        max((step.operands[0] + 1 for step in steps if step.operation == source), default=0)
+        for source in angles.SOURCES
+    )
+    return Circuit(circuit.num_qubits, gates, reader.phase, *counts)
 
 
 def _feature_names(features: Any, names: list[str]) -> list[str]:
@@ -165,12 +177,20 @@ def _as_sympy(expression: Any) -> Any:
     """
     import sympy
 
-    point = {p: 0.3 + 0.6 / (2 + n) ** 0.5 for n, p in enumerate(expression.parameters)}
-    expected = complex(expression.bind(point))
+    for scale in (1, 0.01, 10):  # until the point is in the domain of any arcsin or log
+        point = {
+            p: scale * (0.3 + 0.6 / (2 + n) ** 0.5) for n, p in enumerate(expression.parameters)
+        }
+        with suppress(RuntimeError, ZeroDivisionError):
+            expected = complex(expression.bind(point))
+            break
+    else:
+        return expression.sympify()
     numbers = {sympy.Symbol(p.name): sympy.Float(value) for p, value in point.items()}
     for read in (expression.sympify, lambda: sympy.sympify(str(expression), {"conj": sympy.re})):
         formula = sympy.S(read())
-        if cmath.isclose(complex(sympy.N(formula.xreplace(numbers))), expected, abs_tol=1e-9):
+        found = complex(sympy.N(formula.xreplace(numbers)))
+        if cmath.isclose(found, expected, abs_tol=1e-9) or (found.imag and expected.imag):
             return formula
     raise _refusal(str(expression), "Qiskit gives no formula that has this angle's values")
 
