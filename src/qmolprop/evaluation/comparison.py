@@ -12,7 +12,7 @@ from qmolprop.evaluation.metrics import fold_maes, summarise
 from qmolprop.evaluation.paired import paired_verdicts
 from qmolprop.models.controls import LineUp, Pair
 
-SHOWN = ["model", "role", "features", "mae", "mae_sd", "train_mae", "rmse", "r2", "fit_seconds"]
+SHOWN = ["model", "role", "mae", "mae_sd", "train_mae", "rmse", "r2", "features", "fit_seconds"]
 _PHRASES = {
     "worse": "worse than",
     "equivalent": "equivalent to",
@@ -111,6 +111,8 @@ def _conclusion(subject: str, verdicts: pd.DataFrame) -> str:
             parts.append(f"{phrase} {_listed(lines['against'])}")
             if verdict == "inconclusive":
                 parts[-1] += f" (a gap of up to {lines['detectable'].max():.3g} could be missed)"
+    if verdicts["verdict"].isin(["better", "inconclusive"]).all():
+        parts[-1] += ". More data or repeats could tell"
     return f"{subject} shows no advantage: it is {'; '.join(parts)}."
 
 

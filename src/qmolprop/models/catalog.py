@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from qmolprop.errors import InputError, check_choice
 from qmolprop.lazy import import_name
@@ -49,6 +50,8 @@ class Recipe:
             check_choice("model", self.model, MODELS)
         elif isinstance(self.model, type) or not hasattr(self.model, "get_params"):
             raise InputError(f"{self.model!r} is no model's name, and no scikit-learn estimator.")
+        if not isinstance(self.features, str | None):
+            raise InputError('Join the feature sets by +, as in "physchem+morgan".')
         if self.calibration != "none" and self.baseline is None:
             raise InputError("A calibration needs the --baseline that it corrects.")
 
@@ -125,6 +128,7 @@ class Recipe:
 
         if part is None:
             return {}
+        self._refuse_searched("head" if isinstance(part, Hybrid) else "entanglement")
         if isinstance(part, Hybrid):
             return {"unentangled": twin(head="unentangled"), "control": twin(head="classical")}
         own = part.circuit if isinstance(part, VQR) else part.feature_map
@@ -134,12 +138,34 @@ class Recipe:
             settings["recipe"] = getattr(part, "recipe", "default")
         inputs = replace(
             self,
-            model="angle-svr" if is_scaled else "svr",
+            model=self._behind_preprocessing("angle-svr" if is_scaled else "svr"),
             settings=settings,
             label=None,
             min_search_points=min_search_points,
         )
         return {"unentangled": twin(entanglement="none"), "inputs": inputs}
+
+    def _refuse_searched(self, setting: str) -> None:
+        """A search inside the user's estimator would undo the setting that makes its twin."""
+        for part in self.parts():
+            for name in ("param_grid", "param_distributions", "grid"):
+                grids = getattr(part, name, None) or []
+                for grid in grids if isinstance(grids, list) else [grids]:
+                    if any(key.rpartition("__")[2] == setting for key in grid):
+                        raise InputError(
+                            f"{self.name} searches its {setting}, so it can have no unentangled "
+                            "twin. Enter each choice as a model of its own."
+                        )
+
+    def _behind_preprocessing(self, control: str) -> str | BaseEstimator:
+        """Return the control behind the steps of any `Pipeline` that leads to the circuit."""
+        steps = [
+            step
+            for part in self.parts()
+            if isinstance(part, Pipeline) and Recipe(part[-1]).quantum_part() is not None
+            for _, step in part.steps[:-1]
+        ]
+        return make_pipeline(*steps, _build(control)) if steps else control
 
     @property
     def is_papers(self) -> bool:
@@ -158,7 +184,12 @@ class Recipe:
         if self.search is not None:  # a model that searches by itself gets a small grid's budget
             settings = {"n_candidates": _SMALL_GRID_POINTS} | settings
         for part in _parts(estimator):
-            part.set_params(**{k: v for k, v in settings.items() if k in part.get_params(False)})
+            own = part.get_params(False)
+            changes = {name: value for name, value in settings.items() if name in own}
+            seeds = changes.get("random_state"), own.get("random_state")
+            if part is not estimator and all(isinstance(seed, Integral) for seed in seeds):
+                changes["random_state"] = sum(seeds)  # an ensemble's members stay distinct
+            part.set_params(**changes)
         return estimator
 
     def _grid(self, estimator: Regressor) -> dict[str, list]:

@@ -183,14 +183,22 @@ def trainable_twin(circuit: Circuit, n_weights: int | None = None) -> Circuit:
     """Return a circuit with no entangling gates, with every feature and as many working weights.
 
     Without its entangling gates, a circuit's rotations would merge into two or three a qubit. So
-    here each qubit has one feature, and takes RY(feature + weight) and RX(weight) in turn.
+    here each qubit has one feature, and takes RY(feature + weight) and RX(weight) in turn. Two
+    uploads in three gates could not follow cos(feature), so there the third weight stretches it.
     """
     n = max(circuit.n_qubits, circuit.n_features)
+    count = max(n, circuit.n_weights if n_weights is None else n_weights)
     gates = []
-    for index in range(max(n, circuit.n_weights if n_weights is None else n_weights)):
+    for index in range(count):
         turn, qubit = divmod(index, n)
-        upload = Gate("ry", (qubit,), x[qubit % circuit.n_features] + w[index])
-        gates.append(Gate("rx", (qubit,), w[index]) if turn % 2 else upload)
+        feature, third = x[qubit % circuit.n_features], qubit + 2 * n
+        has_three = third < count <= third + n
+        if turn % 2:
+            gates.append(Gate("rx", (qubit,), w[index]))
+        elif not has_three:
+            gates.append(Gate("ry", (qubit,), feature + w[index]))
+        elif turn == 0:
+            gates.append(Gate("ry", (qubit,), feature * (1 + w[third] / 4) + w[index]))
     return Circuit(n, gates)
 
 

@@ -61,6 +61,11 @@ def z_sum(n_qubits: int) -> dict[str, float]:
     return dict.fromkeys(each_z(n_qubits), 1.0)
 
 
+def widened(observables: list[dict[str, float]], n_qubits: int) -> list[dict[str, float]]:
+    """Return the observables with the identity on each further qubit."""
+    return [{s.rjust(n_qubits, "I"): c for s, c in terms.items()} for terms in observables]
+
+
 def letters(label: str) -> dict[int, str]:
     """Return a string's letter on each qubit where it is not the identity."""
     return {qubit: letter for qubit, letter in enumerate(reversed(label)) if letter != "I"}

@@ -13,6 +13,16 @@ from qmolprop.reports import figures
 from qmolprop.reports.report import Report
 
 _MAX_MODELS_DRAWN, _N_WORST, _N_RANGES = 8, 4, 5
+_VERDICT_COLUMNS = [
+    "model",
+    "against",
+    "verdict",
+    "mae_difference",
+    "lower",
+    "upper",
+    "margin",
+    "detectable",
+]
 _QUESTIONS = {
     "control": "Quantum models against their controls.",
     "other": "Other pairs. The method is the same, and they are corrected apart.",
@@ -45,11 +55,12 @@ def add_results(report: Report, comparison: Comparison, target: str) -> None:
     report.heading(target)
     caption = "Means over the folds; sd is the standard deviation between them."
     report.table(scores[SHOWN], caption, latex=f"{prefix}metrics.tex")
-    errors = figures.fold_errors(fold_maes(lines), target, scores.set_index("model")["role"])
+    roles = scores.set_index("model")["role"]
+    errors = figures.fold_errors(fold_maes(lines), target, roles)
     report.figure(errors, "Errors on held-out folds.", f"{prefix}errors.svg")
     for number, (question, own) in enumerate(verdicts.groupby("question", sort=False)):
         caption = f"{_QUESTIONS[str(question)]} {'' if number else paired.METHOD}"
-        shown = own.drop(columns=["target", "question"])
+        shown = own[_VERDICT_COLUMNS]
         report.table(shown, caption, latex=f"{prefix}verdicts-{question}.tex")
         if not number:
             file = f"{prefix}verdicts.svg"
@@ -57,12 +68,21 @@ def add_results(report: Report, comparison: Comparison, target: str) -> None:
     for setting, own in sweeps.groupby("setting", sort=False):
         file = f"{prefix}sweep-{re.sub(r'[^0-9A-Za-z]', '-', str(setting))}.svg"
         caption = f"Errors against {setting}, on the same held-out rows."
-        report.figure(figures.sweep(own, str(setting), target), caption, file)
+        figure = figures.sweep(own, str(setting), target, roles)
+        report.figure(
+            figure, f"{caption} Bars are the sd between folds; controls are dashed.", file
+        )
+        by_value = own.pivot_table("mae", "model", "value", sort=False)
+        report.table(by_value.reset_index(), caption)
     leading = scores["model"][scores["role"] != "control"][:_MAX_MODELS_DRAWN]
     drawn = lines[lines["model"].isin(leading)]
     report.figure(figures.parity(drawn, target), "Held-out predictions.", f"{prefix}parity.svg")
     for classes in _ways_to_group(lines):
-        report.table(mae_by(lines, classes), f"MAE by {str(classes.name).replace('_', ' ')}.")
+        by_class = mae_by(lines, classes)
+        by_model = by_class.set_index(by_class.columns[0]).T.rename(columns=str)
+        caption = f"MAE by {str(classes.name).replace('_', ' ')}."
+        is_wider = len(by_class) > len(by_model)
+        report.table(by_class if is_wider else by_model.reset_index(names="model"), caption)
     if "smiles" in lines:
         for label, own in drawn.groupby("model", sort=False):
             _add_worst(report, str(label), own)

@@ -9,6 +9,7 @@ _BLUE = "#2a6f97"
 _ROLE_COLOURS = {"quantum": "#7b2cbf", "hybrid": "#c77dff", "classical": _BLUE, "control": "grey"}
 _VERDICT_COLOURS = {"better": _BLUE, "worse": "#c1440e", "equivalent": "#2d6a4f"}
 _MAX_POINTS = 5000
+_WIDE_RANGE = 20  # a sweep over a larger factor gets a logarithmic axis
 
 
 def panels(
@@ -73,15 +74,23 @@ def forest(verdicts: pd.DataFrame) -> Figure:
     return figure
 
 
-def sweep(scores: pd.DataFrame, setting: str, quantity: str) -> Figure:
-    """Each model's MAE at each value of a setting, in the order given."""
+def sweep(scores: pd.DataFrame, setting: str, quantity: str, roles: pd.Series) -> Figure:
+    """Each model's MAE at each value of a setting. Controls are dashed."""
     figure, (ax,) = panels(1, 1, (8, 4))
-    values = list(scores["value"].unique())
+    values = pd.Series(scores["value"].unique())
+    numbers = pd.to_numeric(values, errors="coerce")
+    places = pd.Series((values.index if numbers.isna().any() else numbers).to_numpy(), values)
     for number, (label, own) in enumerate(scores.groupby("model", sort=False)):
         if label != "median":
-            line = ("-o", "--s", ":^")[number // 10 % 3]
-            ax.plot(own["value"].map(values.index), own["mae"], line, markersize=4, label=label)
-    ax.set_xticks(range(len(values)), values, parse_math=False)
+            own = own.assign(place=own["value"].map(places)).sort_values("place")
+            is_control, marker = roles[label] == "control", "os^"[number // 10 % 3]
+            bars = None if is_control else own["mae_sd"]
+            line = ("--" if is_control else "-") + marker
+            ax.errorbar(own["place"], own["mae"], bars, fmt=line, ms=4, capsize=2, label=label)
+    if 0 < _WIDE_RANGE * numbers.min(skipna=False) < numbers.max():
+        ax.set_xscale("log")
+        ax.minorticks_off()
+    ax.set_xticks(places, values, parse_math=False)
     ax.set_xlabel(setting, parse_math=False)
     ax.set_ylabel(f"MAE of {quantity}", parse_math=False)
     for text in figure.legend(loc="outside right upper", frameon=False, fontsize=9).get_texts():

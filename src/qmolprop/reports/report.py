@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -90,8 +91,14 @@ class Report:
         address = f"data:image/{media};base64,{base64.b64encode(content).decode()}"
         self._blocks.append({"image": address, "caption": caption})
 
-    def write(self, folder: Path, settings: Mapping[str, object] | None = None) -> Path:
-        """Write `report.html`, its files and any `settings.json`, all or none; return the page."""
+    def write(
+        self, folder: Path, settings: Mapping[str, object] | None = None, replaces: str = ""
+    ) -> Path:
+        """Write `report.html`, its files and any `settings.json`, all or none; return the page.
+
+        An earlier report's files that match the pattern `replaces`, and are not renewed, go.
+        """
+        earlier = list(folder.glob("*/*")) if replaces and (folder / PAGE).exists() else []
         with replacing_all(folder) as scratch:
             for name, table in self._tables.items():
                 write_csv(table, scratch / name)
@@ -103,6 +110,10 @@ class Report:
                 text = json.dumps({**settings, "versions": versions}, indent=2, default=str)
                 write_text([text, "\n"], scratch / SETTINGS)
             write_text([self._page()], scratch / PAGE)
+        for path in earlier:
+            name = path.relative_to(folder).as_posix()
+            if re.fullmatch(replaces, name) and name not in self._files:
+                path.unlink()
         return folder / PAGE
 
     def _page(self) -> str:

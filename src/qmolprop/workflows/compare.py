@@ -1,7 +1,7 @@
 """`qmolprop compare`."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,10 @@ from qmolprop.workflows.tasks import Task
 
 TRAIN_SIZE = "train_size"
 _TABLES = ("metrics", "predictions", "verdicts", "sweeps")
+_PICTURES_AND_TABLES = (
+    r"figures/(\d+-)?(errors|verdicts|parity|sweep-.*)\.svg"
+    r"|tables/(\d+-)?(metrics|circuits|verdicts-(control|other))\.tex"
+)
 _SWEEP_COLUMNS = ["target", "setting", "value", "model", "mae", "mae_sd"]
 
 
@@ -47,9 +51,9 @@ def compare(
     """Cross-validate the recipes and their controls on the same folds; report into any `folder`."""
     everyone = line_up(recipes, controls, task.of_bonds)
     variants = {
-        (name, str(value)): _variant(recipes, name, value)
+        (name, label): _variant(recipes, name, value)
         for name, values in (sweeps or {}).items()
-        for value in values
+        for label, value in _labelled(name, values).items()
     }
     for own, _ in [(recipes, None), *variants.values()]:
         check_recipes(own)
@@ -82,6 +86,17 @@ def compare(
         comparison.report = _write_report(comparison, protocol, checkpoints.parent, warning)
         shutil.rmtree(checkpoints, ignore_errors=True)
     return comparison
+
+
+def _labelled(name: str, values: Any) -> dict[str, Any]:
+    """Return a sweep's values by their text. Circuits may print alike, and then get numbers."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"The sweep of {name} needs a list of values.")
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    texts = list(map(str, values))
+    if len(set(texts)) < len(texts):
+        texts = [f"{number}: {text}" for number, text in enumerate(texts, 1)]
+    return dict(zip(texts, values, strict=True))
 
 
 def _variant(recipes: Sequence[Recipe], name: str, value: Any) -> tuple[Sequence[Recipe], Any]:
@@ -157,4 +172,4 @@ def _write_report(
             for label, entry in entries.items()
         },
     }
-    return report.write(folder, settings)
+    return report.write(folder, settings, replaces=_PICTURES_AND_TABLES)

@@ -1,5 +1,6 @@
 """`qmolprop.compare`, `train` and `featurize`: from plain arguments to tasks and recipes."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -20,7 +21,7 @@ from qmolprop.quantum import Circuit
 from qmolprop.tables.sources import TableInMemory
 from qmolprop.workflows import compare as comparing
 from qmolprop.workflows import train as training
-from qmolprop.workflows.tasks import matrix_task, table_task
+from qmolprop.workflows.tasks import Task, matrix_task, table_task
 
 Table: TypeAlias = str | Path | pd.DataFrame
 AnyModel: TypeAlias = str | BaseEstimator | Circuit
@@ -64,9 +65,9 @@ def compare(
     folds_column = folds if isinstance(folds, str) else None
     if folds_column and split != "molecule":
         raise InputError("split has no effect beside a column of folds. Leave it out.")
-    if np.asarray(targets).dtype.kind in "US":
+    if _are_names(targets):
         options = {"smiles_column": smiles_column, "folds_column": folds_column}
-        task = table_task(table, targets, descriptors, **options)  # type: ignore[arg-type]
+        task = _task(table, targets, descriptors, **options)
     elif features or descriptors or smiles_column or folds_column:
         raise InputError("A plain matrix is its own features, and has no named columns.")
     else:
@@ -109,9 +110,10 @@ def train(
 ) -> Predictor:
     """Return a model whose `predict` takes molecules, and gives intervals and domain flags.
 
-    The arguments are those of `compare`. With `output` it is saved there, which needs our models.
+    The arguments are those of `compare`, for a table of molecules.
+    With `output` it is saved there, which needs our models.
     """
-    task = table_task(table, targets, descriptors, smiles_column=smiles_column)
+    task = _task(table, targets, descriptors, smiles_column=smiles_column)
     given = Recipe(_as_model(model), dict(settings or {}), features, search=search)
     return training.train(task, given.seeded(seed), output, overwrite=overwrite)
 
@@ -127,14 +129,34 @@ def featurize(
 
     `features` is by default `physchem`, or `rich` for a table with a `bond_index` column.
     """
-    is_one = isinstance(molecules, str) and not Path(molecules).is_file()
+    is_one = isinstance(molecules, str) and not os.path.isfile(molecules)
     if is_one or not isinstance(molecules, Table):
         molecules = TableInMemory(molecules).table
-    task = table_task(molecules, None, descriptors, smiles_column=smiles_column)
+    task = _task(molecules, None, descriptors, smiles_column=smiles_column)
     if {"graph", "conformer"} & set((features or "").lower().split("+")):
         raise InputError("Graphs are no matrix. Give a graph network to train or compare.")
     names = Recipe("linear", features=features).feature_names(task.of_bonds)
     return np.asarray(Featurizer(names, task.descriptors).transform_all(task.table))
+
+
+def _task(table: Any, targets: Any, descriptors: Any, **options: Any) -> Task:
+    """Return the task of a table of molecules. Columns may be named by a string or any list."""
+    if not isinstance(table, Table) or not (targets is None or _are_names(targets)):
+        raise InputError(
+            "Give a table of molecules and the names of its columns. For a plain matrix, give "
+            "`compare` the target's values, or use a model's own `fit`."
+        )
+    if isinstance(table, pd.DataFrame) and table.empty:
+        raise InputError("There are no molecules.")
+    targets, descriptors = (
+        given if given is None else [given] if isinstance(given, str) else list(given)
+        for given in (targets, descriptors)
+    )
+    return table_task(table, targets, descriptors, **options)
+
+
+def _are_names(targets: Any) -> bool:
+    return all(isinstance(name, str) for name in np.ravel(targets).tolist()[:1])
 
 
 def _as_model(model: AnyModel) -> str | BaseEstimator:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from qmolprop.datasets.splits import assign_folds, molecule_groups
 from qmolprop.errors import InputError
 from qmolprop.evaluation.crossval import Entry, Fold, cross_validate, make_folds
-from qmolprop.features.featurizer import Featurizer
+from qmolprop.features.featurizer import NO_FEATURES, Featurizer
 from qmolprop.models.base import learns_together
 from qmolprop.models.catalog import Recipe
 from qmolprop.workflows.tasks import Task
@@ -31,12 +32,15 @@ class Protocol:
     seed: int = 0
     checkpoints: Path | None = None
     _features: dict[str, Any] = field(default_factory=dict)
+    _fold_numbers: dict[bytes, int] = field(default_factory=dict)  # by their rows
 
     def __post_init__(self) -> None:
-        if self.repeats < 1:
-            raise InputError("repeats must be at least 1.")
         if self.has_given_folds:
             self.split, self.n_folds = "given", self.task.table["given_fold"].nunique()
+        counts = {"repeats": (self.repeats, 1), "folds": (self.n_folds, 2), "seed": (self.seed, 0)}
+        for name, (value, least) in counts.items():
+            if not isinstance(value, Integral) or value < least:
+                raise InputError(f"{name} must be a whole number from {least}.")
 
     @property
     def has_given_folds(self) -> bool:
@@ -47,18 +51,26 @@ class Protocol:
         return molecule_groups(self.task.table)
 
     def fold_of_row(self, repeat: int = 0) -> NDArray:
-        """Return each row's fold. New folds get new numbers; given ones stay as they are."""
+        """Return each row's fold. A fold that comes again keeps its number, so it counts once."""
         table, target = self.task.table, self.task.targets[0]
         if self.has_given_folds:
             return np.array(table["given_fold"].tolist())
         folds = assign_folds(
             table, self.split, self.n_folds, seed=self.seed + repeat, target=target
         )
-        return folds + repeat * self.n_folds
+        numbers = [
+            self._fold_numbers.setdefault(
+                np.flatnonzero(folds == n).tobytes(), len(self._fold_numbers)
+            )
+            for n in range(self.n_folds)
+        ]
+        return np.array(numbers)[folds]
 
     def entry(self, label: str, recipe: Recipe, repeat: int = 0) -> Entry:
         """Return a recipe's seeded estimator with its input."""
         names = recipe.feature_names(self.task.of_bonds)
+        if "smiles" not in self.task.table and names != NO_FEATURES:
+            raise InputError(f"{label} reads molecules, and this table has none.")
         if names not in self._features:
             featurizer = Featurizer(names, self.task.descriptors)
             self._features[names] = featurizer.transform_all(self.task.table)
@@ -129,7 +141,7 @@ class Protocol:
         # A smaller training set lies within each larger one.
         ranks = np.random.default_rng(self.seed).permutation(groups.max() + 1)[groups]
         return [
-            fold._replace(train=fold.train[own <= np.unique(own)[train_size - 1]])
+            fold._replace(train=fold.train[own <= np.unique(own)[int(train_size) - 1]])
             for fold in folds
             for own in [ranks[fold.train]]
         ]

@@ -242,5 +242,7 @@ def _listing(problems: pd.Series, unit: str) -> str:
     ]
     if len(lines) > _MAX_LISTED_ROWS:
         lines[_MAX_LISTED_ROWS:] = [f"  and {len(lines) - _MAX_LISTED_ROWS} more"]
-    head = f"{len(problems)} rows cannot be used. Mend them, or leave them out with --skip-invalid."
+    head = (
+        f"{len(problems)} rows cannot be used. Mend them, or leave them out (--skip-invalid does)."
+    )
     return "\n".join([head, *lines])

@@ -37,9 +37,10 @@ from qmolprop.quantum import Circuit
 from qmolprop.quantum.ladder.z_sum import ladder_circuit
 from qmolprop.quantum.library import trainable_twin
 from qmolprop.quantum.noise import Noise
-from qmolprop.quantum.observables import as_observables, z_sum
+from qmolprop.quantum.observables import as_observables, widened, z_sum
 
 HEADS = ("quantum", "unentangled", "classical")
+_TWIN_SPREAD = 0.3  # radians
 
 
 @dataclass(eq=False, repr=False)
@@ -122,9 +123,22 @@ class Hybrid(NeuralRegressor):
             depth = max(1, math.ceil(circuit.n_weights / circuit.n_features))
             return FourierHead(circuit.n_features, depth)
         if self.is_twin_:
-            twin = trainable_twin(circuit)
-            return CircuitHead(twin, z_sum(twin.n_qubits), **options)
+            return self._twin(circuit, options)
         return CircuitHead(circuit, self.observable or z_sum(circuit.n_qubits), **options)
+
+    def _twin(self, circuit: Circuit, options: dict[str, Any]) -> CircuitHead:
+        """It starts with each Z at zero and steep: random weights would start it far off."""
+        twin = trainable_twin(circuit)
+        observable = z_sum(twin.n_qubits)
+        if self.observable:
+            own = as_observables(self.observable, circuit.n_qubits).terms()
+            observable |= widened(own, twin.n_qubits)[0]
+        start = torch.empty(twin.n_weights).uniform_(-_TWIN_SPREAD, _TWIN_SPREAD)
+        for gate in twin.gates[twin.n_qubits :]:
+            if gate.name == "ry":  # a later upload, which is to do nothing at the middle angle
+                _, weight = gate.angle.operands  # type: ignore[union-attr]
+                start[weight.operands[0]] -= math.pi / 2
+        return CircuitHead(twin, observable, initial_weights=start, **options)
 
     def _fit_scales(self, X: Inputs, y: NDArray) -> None:
         check_noise_is_used(self)

@@ -43,7 +43,7 @@ from qmolprop.quantum.expectations import Execution, Expectations
 from qmolprop.quantum.library import named_feature_map, trainable_twin
 from qmolprop.quantum.memory import check_states
 from qmolprop.quantum.noise import Noise
-from qmolprop.quantum.observables import Observables, as_observables, each_z, pauli, z_sum
+from qmolprop.quantum.observables import Observables, as_observables, each_z, pauli, widened, z_sum
 
 _ON_BATCHES = ("adam", "spsa")
 _BATCH_SIZE = 32
@@ -70,7 +70,7 @@ class VQR(Regressor):
     feature_map, feature_reps : `angle`, `zz` or `iqp`, and how often it is repeated.
     reps : Layers of the RealAmplitudes ansatz.
     entanglement : A name or a list of pairs. `none` gives the unentangled twin of any circuit,
-        which has as many working weights, and reads Z on each qubit beside any `observables`.
+        which has as many working weights, and reads Z on each qubit beside the model's strings.
     bandwidth : Each feature is scaled to span this angle, in radians. See `auto_bandwidth`.
     scale_features : If off, the columns of X go to the circuit as they are.
     recipe : `paper` scales linearly, maps the targets to -1 to 1, and reads them as the parity
@@ -272,9 +272,8 @@ class VQR(Regressor):
         if not self.is_twin_:
             return observables
         width = self.circuit_.n_qubits
-        own = [] if self.observables is None else observables.terms()
-        padded = [{label.rjust(width, "I"): c for label, c in terms.items()} for terms in own]
-        return as_observables([*each_z(width), *padded], width)
+        own = [terms for terms in observables.terms() if not all(map(_is_one_z, terms))]
+        return as_observables([*each_z(width), *widened(own, width)], width)
 
     def _twin(self, circuit: Circuit) -> Circuit:
         return trainable_twin(circuit)
@@ -294,6 +293,10 @@ class VQR(Regressor):
     def _samples(self, n_rows: int, rng: np.random.Generator, n_weights: int) -> Iterator[tuple]:
         """Yield, for each member, how often each row counts, and its starting weights."""
         yield np.ones(n_rows), starting_weights(self.initial_weights, n_weights, rng)
+
+
+def _is_one_z(label: str) -> bool:
+    return label.strip("I") == "Z"
 
 
 class QNN(VQR):
