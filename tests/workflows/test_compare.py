@@ -4,17 +4,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from sklearn.ensemble import ExtraTreesRegressor, VotingRegressor
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import qmolprop
 from qmolprop import InputError, quantum
-from qmolprop.models import QSVR, VQR, Search
+from qmolprop.models import MLP, QSVR, VQR, Hybrid, Search
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.controls import line_up
 from qmolprop.models.shared_settings import with_settings
 
+RINGS = {"c1ccccc1": 7, "C1CC1": 6, "C1CCOC1": 5}
 RNG = np.random.default_rng(0)
 X = RNG.random((150, 3))
 ADDITIVE = np.sin(5 * X[:, 0]) + 4 * (X[:, 1] - 0.5) ** 2 + X[:, 2] + RNG.normal(0, 0.05, len(X))
@@ -152,3 +156,76 @@ def test_the_page_fits_a_phone_and_a_sheet(browser, molecules, tmp_path):
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.locator(".conclusion").bounding_box()["y"] < 200
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+
+@pytest.mark.parametrize("reps", range(5))
+def test_a_twin_of_any_depth_follows_a_plain_sine(reps):
+    angles, y = 6.28 * X, np.sin(6.28 * X).sum(axis=1)
+    twin = VQR(reps=reps, entanglement="none", scale_features=False).fit(angles, y)
+    assert twin.score(angles, y) > 0.99
+
+
+def test_a_twin_reads_its_models_parity():
+    y = np.cos(6 * X).prod(axis=1)
+    twin = VQR(recipe="paper", reps=0, entanglement="none", scale_features=False).fit(6 * X, y)
+    assert twin.score(6 * X, y) > 0.99
+
+
+@pytest.mark.parametrize("depth", [2, 3, 5])
+def test_a_hybrids_twin_trains_as_soon_as_the_hybrid(depth):
+    hybrid, twin = (
+        Hybrid(MLP(epochs=25), depth=depth, strategy="frozen", head=head).fit(X, ADDITIVE)
+        for head in ("quantum", "unentangled")
+    )
+    assert twin.score(X, ADDITIVE) > hybrid.score(X, ADDITIVE) - 0.05
+
+
+def test_the_inputs_control_stands_behind_the_same_pipeline():
+    model = make_pipeline(SelectKBest(f_regression, k=2), VQR(max_iter=5))
+    control = Recipe(model).controls()["inputs"].estimator().fit(X, ADDITIVE)
+    assert control[-1].n_features_in_ == 2
+
+
+def test_folds_that_come_again_add_no_certainty():
+    smiles = [f"{'C' * n}{ring}" for ring, count in RINGS.items() for n in range(count)]
+    table = pd.DataFrame({"smiles": smiles, "y": ADDITIVE[: len(smiles)]})
+    once, often = (
+        qmolprop.compare(
+            table, "y", ["linear", "median"], split="scaffold", folds=3, repeats=n, controls=False
+        ).verdicts
+        for n in (1, 4)
+    )
+    pd.testing.assert_frame_equal(once, often)
+
+
+def test_an_ensembles_members_keep_their_own_seeds():
+    model = VotingRegressor([(f"t{n}", ExtraTreesRegressor(1, random_state=n)) for n in range(3)])
+    assert [t.random_state for _, t in Recipe(model).seeded(5).estimator().estimators] == [5, 6, 7]
+
+
+def test_a_sweep_tells_circuits_apart_and_a_rerun_leaves_none_of_its_files(tmp_path):
+    circuits = [
+        quantum.angle_encoding(3) + quantum.real_amplitudes(3, 1, pairs)
+        for pairs in ("linear", "reverse_linear")
+    ]
+    options = {"folds": 2, "controls": False, "output": tmp_path}
+    found = qmolprop.compare(X, ADDITIVE, VQR(max_iter=3), sweeps={"circuit": circuits}, **options)
+    assert found.sweeps["mae"].nunique() == 2
+    (tmp_path / "figures/mine.svg").touch()
+    qmolprop.compare(X, ADDITIVE, "linear", **options)
+    assert {path.stem for path in tmp_path.glob("*/*")} == {"errors", "parity", "metrics", "mine"}
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("gcn", {}),
+        ("linear", {"folds": KFold(3)}),
+        ("linear", {"seed": None}),
+        ("linear", {"sweeps": {"train_size": 10}}),
+        (GridSearchCV(QSVR(), {"entanglement": ["linear", "full"]}), {}),
+    ],
+)
+def test_what_cannot_be_compared_is_refused(model, options):
+    with pytest.raises(InputError):
+        qmolprop.compare(X, ADDITIVE, model, **options)

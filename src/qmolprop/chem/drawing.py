@@ -60,6 +60,7 @@ def draw_molecules(
         mols = [Chem.AddHs(mol) for mol in mols]
     canvas = rdMolDraw2D.MolDraw2DSVG(_CELL[0] * len(mols), _CELL[1], *_CELL)
     canvas.drawOptions().drawMolsSameScale = False
+    canvas.drawOptions().padding = 0.1  # keeps the atoms off the legends
     canvas.DrawMolecules(
         mols,
         highlightAtoms=[[] for _ in mols],

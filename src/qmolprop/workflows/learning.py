@@ -129,7 +129,8 @@ def featurize(
 
     `features` is by default `physchem`, or `rich` for a table with a `bond_index` column.
     """
-    is_one = isinstance(molecules, str) and not os.path.isfile(molecules)
+    # Path.is_file would raise an error for a SMILES that is longer than a file's name may be.
+    is_one = isinstance(molecules, str) and not os.path.isfile(molecules)  # noqa: PTH113
     if is_one or not isinstance(molecules, Table):
         molecules = TableInMemory(molecules).table
     task = _task(molecules, None, descriptors, smiles_column=smiles_column)
