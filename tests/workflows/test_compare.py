@@ -66,6 +66,23 @@ def test_descriptors_alone_equal_their_matrix(molecules):
     np.testing.assert_allclose(matrix[:, 0], table["a"], rtol=1e-6)
 
 
+def test_a_table_of_descriptors_needs_no_molecules(tmp_path):
+    table = pd.DataFrame(X.round(3), columns=["C", "N", "O"]).assign(y=ADDITIVE)  # also SMILES
+    options = {"controls": False, "descriptors": ["C", "N", "O"]}
+    expected = qmolprop.compare(X.round(3), ADDITIVE, "svr", controls=False).metrics["mae"]
+    assert qmolprop.compare(table, "y", "svr", **options).metrics["mae"].equals(expected)
+    path = tmp_path / "table.csv"
+    path.write_text("My results\n\n" + table.to_csv(index=False, sep=";", decimal=","))
+    found = qmolprop.compare(path, "y", "svr", smiles_column="none", output=tmp_path, **options)
+    assert found.metrics["mae"].equals(expected)
+    with pytest.raises(InputError, match="row 3: N is missing"):
+        qmolprop.compare(table.assign(N=table["N"].drop(3)), "y", "svr", **options)
+    with pytest.raises(InputError, match="reads molecules"):
+        qmolprop.compare(table, "y", "dmpnn", **options)
+    with pytest.raises(InputError, match="train needs molecules"):
+        qmolprop.train(table, "y", "svr", descriptors=["C"], smiles_column="none")
+
+
 def test_featurize_and_train_agree_with_their_parts(molecules, tmp_path):
     matrix = qmolprop.featurize(["CCO", "ethanol", "CCN"], "maccs")
     assert matrix.shape == (3, 166)

@@ -76,7 +76,10 @@ def compare(
     dataset: options.Dataset = None,
     targets: options.Targets = None,
     descriptors: options.Descriptors = None,
-    smiles_column: options.SmilesColumn = None,
+    smiles_column: Annotated[
+        str | None,
+        Option("--smiles-columns", help="The SMILES column, or none. Default: found by its name."),
+    ] = None,
     sample: options.Sample = None,
     skip_invalid: options.SkipInvalid = False,
     split: options.Split = None,

@@ -123,7 +123,8 @@ class Predictor:
     def _results(self, pipeline: RowPipeline, chunk: pd.DataFrame) -> pd.DataFrame:
         rows = pipeline(chunk)
         estimates = self._estimate(rows)
-        results: dict[str, Any] = pipeline.condition_values(rows) | estimate_columns(estimates)
+        results: dict[str, Any] = pipeline.numbers.condition_values(rows)
+        results |= estimate_columns(estimates)
         results["error"] = rows.errors
         results["taken_as"] = [
             f"{row.name}: {row.molecule.smiles}" if row.name and row.molecule else ""

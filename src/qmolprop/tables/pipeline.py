@@ -9,29 +9,20 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from qmolprop.chem.names import resolve
 from qmolprop.chem.standardise import Molecule, standardise
 from qmolprop.errors import InputError
 from qmolprop.tables import columns
-from qmolprop.tables.conditions import CONDITIONS, Condition
-from qmolprop.tables.number_columns import (
-    ConditionColumn,
-    NumberColumn,
-    Problems,
-    clear_columns,
-    read_condition,
-)
+from qmolprop.tables.conditions import Condition
 from qmolprop.tables.numbers import as_text
+from qmolprop.tables.row_numbers import RowNumbers
 from qmolprop.tables.rows import BOND_CLAIMS, Row, Rows
 from qmolprop.tables.sources import TableSource
 
 # `given` is the bond that each row's bond_index names; `homolytic` the same, if it breaks into
 # radicals. The others give a line for each distinct bond of the molecule, or for each one.
 BondChoice = Literal["given", "homolytic", "distinct", "all"]
-
-_SURVEY_ROWS = 20_000
 
 
 class RowPipeline:
@@ -59,32 +50,19 @@ class RowPipeline:
         targets: Sequence[str] = (),
         bonds: BondChoice | None = None,
     ) -> None:
-        header = source.header
         self.standardisation, self.check, self.bonds = standardisation, check, bonds
-        self.molecule_heading = columns.smiles_column(header, smiles_column)
-        self.conditions, self.fallbacks = conditions, fallbacks or {}
-        self.required = [*descriptors, *(["bond_index"] if self.reads_bond_index else [])]
-        self.number_columns = {
-            name: NumberColumn(columns.require_column(header, name))
-            for name in (*self.required, *targets)
-        }
-        taken = {self.molecule_heading, *(c.heading for c in self.number_columns.values())}
-        self.condition_columns = {
-            condition.name: [
-                ConditionColumn(columns.require_column(header, heading), condition)
-                for heading in header.columns
-                if heading not in taken and condition.is_meant_by(heading)
-            ]
-            for condition in (CONDITIONS | {c.name: c for c in conditions}).values()
-        }
-        self._survey(source)
+        self.molecule_heading = columns.smiles_column(source.header, smiles_column)
+        required = [*descriptors, *(["bond_index"] if self.reads_bond_index else [])]
+        self.numbers = RowNumbers(
+            source, required, targets, conditions, fallbacks, besides=[self.molecule_heading]
+        )
 
     @property
     def reads_bond_index(self) -> bool:
         return self.bonds in ("given", "homolytic")
 
     def __call__(self, chunk: pd.DataFrame) -> Rows:
-        numbers, problems, notes = self._read_numbers(chunk)
+        numbers, problems, notes = self.numbers.read(chunk)
         indices = numbers.pop("bond_index", None)
         claims = self._bond_claims(chunk) if self.reads_bond_index else []
         lines: list[Row] = []
@@ -100,30 +78,6 @@ class RowPipeline:
                 lines.append(Row(row.position, row.cell, error=str(error)))
         positions = np.array([row.position for row in lines], dtype=np.int64)
         return Rows(chunk, lines, {name: values[positions] for name, values in numbers.items()})
-
-    def given_values(self, condition: Condition, chunk: pd.DataFrame) -> NDArray[np.float64]:
-        """Return the table's own values of a condition in use: NaN where it has no sound one."""
-        found = self.condition_columns[condition.name]
-        return read_condition(found, chunk)[0] if found else np.full(len(chunk), np.nan)
-
-    def condition_values(self, rows: Rows) -> dict[str, NDArray[np.float64]]:
-        """Return each condition that was used, unless the table has a column of that name."""
-        return {
-            c.name: rows.numbers[c.name]
-            for c in self.conditions
-            if not any(
-                c.is_own_heading(column.heading) for column in self.condition_columns[c.name]
-            )
-        }
-
-    def _survey(self, source: TableSource) -> None:
-        used = {c.name: self.condition_columns[c.name] for c in self.conditions}
-        surveyed: list[NumberColumn | ConditionColumn] = [*self.number_columns.values()]
-        surveyed += [column for found in used.values() for column in found]
-        for chunk in source.chunks(_SURVEY_ROWS) if surveyed else ():
-            for column in surveyed:
-                column.survey(chunk)
-        self.condition_columns |= {name: clear_columns(found) for name, found in used.items()}
 
     def _read_molecules(self, chunk: pd.DataFrame) -> Iterator[Row]:
         """Yield a row for each cell. Equal molecules are one object, so that each is run once."""
@@ -146,49 +100,6 @@ class RowPipeline:
             if isinstance(cell, str):
                 by_cell[cell] = replace(row)
             yield row
-
-    def _read_numbers(
-        self, chunk: pd.DataFrame
-    ) -> tuple[dict[str, NDArray[np.float64]], Problems, list[tuple[str, ...]]]:
-        """Return the values by name, each row's first problem, and its notes."""
-        numbers, problems = {}, np.full(len(chunk), "", dtype=object)
-        notes: list[tuple[str, ...]] = [self._unused_conditions()] * len(chunk)
-
-        def add(name: str, values: NDArray, reasons: Problems, is_required: bool) -> None:
-            numbers[name] = values
-            if is_required:
-                reasons = np.where(
-                    np.isnan(values) & (reasons == ""), f"{name} is missing", reasons
-                )
-            np.copyto(problems, reasons, where=problems == "")
-
-        for condition in self.conditions:
-            found, fallback = (
-                self.condition_columns[condition.name],
-                self.fallbacks.get(condition.name),
-            )
-            values, reasons = np.full(len(chunk), np.nan), np.full(len(chunk), "", dtype=object)
-            if found:
-                values, reasons = read_condition(found, chunk)
-            if fallback is not None:
-                is_blank = np.isnan(values) & (reasons == "")
-                values[is_blank] = fallback
-                note = f"no {condition.quantity} given: {fallback:g} {condition.unit} taken"
-                for position in np.flatnonzero(is_blank) if found else ():
-                    notes[position] += (note,)
-            add(condition.name, values, reasons, is_required=True)
-        for name, column in self.number_columns.items():
-            add(name, *column.read(chunk), is_required=name in self.required)
-        return numbers, problems, notes
-
-    def _unused_conditions(self) -> tuple[str, ...]:
-        used = {condition.name for condition in self.conditions}
-        return tuple(
-            f"{column.heading} is not used as a {column.condition.quantity}"
-            for name, found in self.condition_columns.items()
-            for column in found
-            if name not in used
-        )
 
     def _bond_claims(self, chunk: pd.DataFrame) -> list[tuple[str, ...]]:
         """Return each row's own `bond_type` and fragments, against which its index is checked."""

@@ -18,10 +18,11 @@ from qmolprop.models.predictor import Predictor
 from qmolprop.models.quantum.variational import VQR
 from qmolprop.models.shared_settings import with_settings
 from qmolprop.quantum import Circuit
+from qmolprop.tables import columns
 from qmolprop.tables.sources import TableInMemory
 from qmolprop.workflows import compare as comparing
 from qmolprop.workflows import train as training
-from qmolprop.workflows.tasks import Task, matrix_task, table_task
+from qmolprop.workflows.tasks import NO_MOLECULES, Task, matrix_task, table_task
 
 Table: TypeAlias = str | Path | pd.DataFrame
 AnyModel: TypeAlias = str | BaseEstimator | Circuit
@@ -56,6 +57,7 @@ def compare(
         circuits, each of which becomes a `VQR`.
     settings : By `LABEL.NAME`, or by `NAME` for all models that have it in one meaning.
     features, descriptors : Feature sets joined by `+`, or `none`; and numeric columns to add.
+    smiles_column : Found by its name, by default. `none` for a table of descriptors alone.
     folds, split, repeats : A number or a column; what a fold keeps together; how often to deal.
     search : `small` or `paper`: a nested grid search, for the controls too.
     margin : Within this difference in MAE, models are equivalent. By default 5%.
@@ -66,6 +68,8 @@ def compare(
     if folds_column and split != "molecule":
         raise InputError("split has no effect beside a column of folds. Leave it out.")
     if _are_names(targets):
+        if descriptors and smiles_column is None and _lacks_molecules(table):
+            smiles_column = NO_MOLECULES
         options = {"smiles_column": smiles_column, "folds_column": folds_column}
         task = _task(table, targets, descriptors, **options)
     elif features or descriptors or smiles_column or folds_column:
@@ -154,6 +158,12 @@ def _task(table: Any, targets: Any, descriptors: Any, **options: Any) -> Task:
         for given in (targets, descriptors)
     )
     return table_task(table, targets, descriptors, **options)
+
+
+def _lacks_molecules(table: Any) -> bool:
+    return isinstance(table, pd.DataFrame) and not any(
+        columns.smiles_rank(heading) or columns.name_rank(heading) for heading in table.columns
+    )
 
 
 def _are_names(targets: Any) -> bool:

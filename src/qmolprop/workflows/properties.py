@@ -103,7 +103,7 @@ def predict_rows(
     nitrogen = [nitrogens[number] for number in rows.molecule_numbers]
     results = {
         "predicted_smiles": [row.molecule.smiles if row.molecule else "" for row in rows.lines],
-        **pipeline.condition_values(rows),
+        **pipeline.numbers.condition_values(rows),
         **estimate_columns(estimates),
         "pka_nitrogen": nitrogen,
         "conjugate_acid": [acids[number] for number in rows.molecule_numbers],

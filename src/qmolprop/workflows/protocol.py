@@ -1,6 +1,6 @@
 """How a comparison's models are fitted and scored: the folds, their repeats and the seeds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -68,8 +68,10 @@ class Protocol:
 
     def entry(self, label: str, recipe: Recipe, repeat: int = 0) -> Entry:
         """Return a recipe's seeded estimator with its input."""
+        if not self.task.has_molecules:
+            recipe = replace(recipe, features=recipe.features or NO_FEATURES)
         names = recipe.feature_names(self.task.of_bonds)
-        if "smiles" not in self.task.table and names != NO_FEATURES:
+        if not self.task.has_molecules and names != NO_FEATURES:
             raise InputError(f"{label} reads molecules, and this table has none.")
         if names not in self._features:
             featurizer = Featurizer(names, self.task.descriptors)
@@ -94,7 +96,7 @@ class Protocol:
 
     def describe(self) -> str:
         """Return the protocol in words."""
-        groups, units = self.groups, "molecules" if "smiles" in self.task.table else "distinct rows"
+        groups, units = self.groups, "molecules" if self.task.has_molecules else "distinct rows"
         how = "as given" if self.has_given_folds else f"by the {self.split} split"
         how += f", repeated {self.repeats} times with new seeds" if self.repeats > 1 else ""
         straddling = (pd.Series(self.fold_of_row()).groupby(groups).nunique() > 1).sum()

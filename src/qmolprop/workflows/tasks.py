@@ -21,8 +21,10 @@ from qmolprop.tables import columns
 from qmolprop.tables.conditions import CONDITIONS, Condition
 from qmolprop.tables.numbers import as_text, to_numbers
 from qmolprop.tables.pipeline import RowPipeline
+from qmolprop.tables.row_numbers import RowNumbers
 from qmolprop.tables.sources import TableFile, TableInMemory
 
+NO_MOLECULES = "none"
 _ROWS_PER_PASS = 5000  # RDKit molecules are large, so not all are held at once
 _MAX_LISTED_ROWS = 200
 _RESERVED = ("smiles", "bond_index", "bond_type", "error", "skeleton", "given_fold", "taken_as")
@@ -30,7 +32,7 @@ _RESERVED = ("smiles", "bond_index", "bond_type", "error", "skeleton", "given_fo
 
 @dataclass(frozen=True)
 class Task:
-    """`table` has `smiles`, the descriptors and the targets; for bonds, `bond_index` too."""
+    """`table` has the descriptors, the targets, any `smiles`, and for bonds a `bond_index`."""
 
     name: str
     table: pd.DataFrame
@@ -43,6 +45,10 @@ class Task:
     @property
     def of_bonds(self) -> bool:
         return "bond_index" in self.table
+
+    @property
+    def has_molecules(self) -> bool:
+        return "smiles" in self.table
 
     @property
     def standardisation(self) -> str:
@@ -62,13 +68,14 @@ class Task:
 
     def sample(self, n_molecules: int | None, seed: int) -> Self:
         """Return the task with all rows of at most that many molecules."""
-        molecules = self.table["smiles"].unique()
+        identities = self.table["smiles" if self.has_molecules else "skeleton"]
+        molecules = identities.unique()
         if n_molecules is None or n_molecules >= len(molecules):
             return self
         chosen = np.random.default_rng(seed).choice(
             np.asarray(molecules), n_molecules, replace=False
         )
-        table = self.table[self.table["smiles"].isin(chosen)].reset_index(drop=True)
+        table = self.table[identities.isin(chosen)].reset_index(drop=True)
         step = pd.DataFrame({"step": ["sampled"], "rows": [len(table)]})
         return replace(
             self, table=table, curation=pd.concat([self.curation, step], ignore_index=True)
@@ -108,13 +115,20 @@ def table_task(
 
     A temperature that varies is an input beside any `descriptors`, unless those are an empty list.
     The `baseline` column, for delta learning, becomes the last descriptor. Rows that are only to be
-    featurised have None for `targets`.
+    featurised have None for `targets`. A table of descriptors alone has `NO_MOLECULES` for its
+    `smiles_column`.
     """
+    has_molecules = smiles_column != NO_MOLECULES
+    names = [targets] if isinstance(targets, str) else targets or ()
+    if not has_molecules and not (descriptors and names):
+        raise InputError("With no molecules, name the --target-columns and --descriptors-columns.")
     if isinstance(source, pd.DataFrame):
         path, given = None, source.reset_index(drop=True)
     else:
-        path, given = Path(source), TableFile(source, smiles_column).whole()
-    wanted = _named_columns(given, [targets] if isinstance(targets, str) else targets or ())
+        # With no molecules, the header is the line that names the first target.
+        in_header = smiles_column if has_molecules else ",".join(names).split(",")[0]
+        path, given = Path(source), TableFile(source, in_header).whole()
+    wanted = _named_columns(given, names)
     if not wanted and targets is not None:
         raise InputError(
             f"Name the --target-columns. The columns are: {', '.join(map(str, given))}."
@@ -124,16 +138,25 @@ def table_task(
     _check_names_differ((*wanted, *named, *last))
     plain = [name for name in (*named, *last) if name not in CONDITIONS]
     is_none = descriptors is not None and not descriptors
-    pipeline = RowPipeline(
-        TableInMemory(given),
-        smiles_column,
-        AS_NUMBERED if (of_bonds := columns.find_column(given, "bond_index")) else WHOLE_COMPOUND,
-        conditions=[] if is_none else _conditions_in(given, besides=[*wanted, *plain]),
-        descriptors=plain,
-        targets=wanted,
-        bonds="given" if of_bonds else None,
-    )
-    rows, readings = _prepare(pipeline, given)
+    conditions = [] if is_none else _conditions_in(given, besides=[*wanted, *plain])
+    if has_molecules:
+        of_bonds = columns.find_column(given, "bond_index")
+        pipeline = RowPipeline(
+            TableInMemory(given),
+            smiles_column,
+            AS_NUMBERED if of_bonds else WHOLE_COMPOUND,
+            conditions=conditions,
+            descriptors=plain,
+            targets=wanted,
+            bonds="given" if of_bonds else None,
+        )
+        rows, readings = _prepare(pipeline, given)
+    else:
+        numbers, errors, _ = RowNumbers(TableInMemory(given), plain, wanted, conditions).read(given)
+        rows, readings = pd.DataFrame(numbers, given.index), ()
+        # Rows that differ only in a condition are one compound.
+        compounds = rows[plain or list(named)].fillna(0).to_numpy()
+        rows = rows.assign(skeleton=distinct_rows(compounds)[1], error=errors)
     if folds_column is not None:
         rows["given_fold"] = _fold_labels(given[columns.require_column(given, folds_column)])
         rows.loc[rows["given_fold"].isna(), "error"] = f"{folds_column} is missing"

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from qmolprop.datasets.splits import molecule_groups
+from qmolprop.errors import InputError
 from qmolprop.features.featurizer import Featurizer
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models.base import learns_together
@@ -28,6 +29,8 @@ def train(
 
     Networks leave checkpoints there while they train, so the same call resumes an interrupted one.
     """
+    if not task.has_molecules:
+        raise InputError("train needs molecules. On descriptors alone, use a model's own `fit`.")
     checkpoints = None if folder is None else Path(folder, CHECKPOINTS)
     if folder is not None:
         check_vacant(Path(folder), overwrite)

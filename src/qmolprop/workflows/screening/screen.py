@@ -89,10 +89,10 @@ def _one_temperature(
 ) -> float:
     """Return the screen's temperature. Candidates at different ones would not compare."""
     pipeline = property_pipeline(candidates, smiles_column, ABSORBER_K if asked is None else asked)
-    own = pipeline.given_values(TEMPERATURE, candidates.table)
+    own = pipeline.numbers.given_values(TEMPERATURE, candidates.table)
     found = {*own[~np.isnan(own)].round(6).tolist()}
     if asked is not None or not found:
-        found.add(round(pipeline.fallbacks[TEMPERATURE.name], 6))
+        found.add(round(pipeline.numbers.fallbacks[TEMPERATURE.name], 6))
     if len(found) > 1:
         raise InputError(
             f"A screen compares candidates at one temperature, but those given run from "
