@@ -2,7 +2,7 @@
 
 In a complex state a row takes two neighbouring lanes; `width` is that number. The gradient is the
 adjoint method: each step is undone on the state and on its cotangent, so no state is stored.
-Every function works on the items `start` to `stop`, where an item is one block of one tile.
+Each function works on the items `start` to `stop`, where an item is one block of one tile.
 
 Numba renews its cache only when this file changes. Touch it after editing `matrices` or `vectors`.
 """
@@ -13,10 +13,18 @@ from numba import njit
 from numpy.typing import NDArray
 
 from qmolprop.quantum.statevector.matrices import add_gradients, fill_matrices
-from qmolprop.quantum.statevector.vectors import compiled, count_bits, load, store, swap, zeros
+from qmolprop.quantum.statevector.vectors import (
+    cached,
+    compiled,
+    count_bits,
+    load,
+    store,
+    swap,
+    zeros,
+)
 
 
-@compiled
+@cached
 def forward(
     start: int,
     stop: int,
@@ -49,7 +57,7 @@ def forward(
             store(states, origin + offsets[j], load(block, j))
 
 
-@compiled
+@cached
 def backward(
     start: int,
     stop: int,
@@ -92,7 +100,7 @@ def backward(
     )
 
 
-@compiled
+@cached
 def measure(
     start: int, stop: int, states: NDArray, size: int, paulis: NDArray, signs: NDArray, out: NDArray
 ) -> None:
@@ -109,7 +117,7 @@ def measure(
             store(out, place, load(out, place) + (even + odd))
 
 
-@compiled
+@cached
 def seed_cotangents(
     start: int,
     stop: int,

@@ -19,7 +19,7 @@ from qmolprop.quantum.angles import Angle, sources_of
 from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.gates import GATES, Gate, expand
 
-BLOCK_QUBITS = 12  # 256 kB of states and as much of cotangents: a second-level cache
+BLOCK_QUBITS = 12  # up to 256 kB of states and as much of cotangents: a second-level cache
 STEP = np.dtype(
     [
         *((name, np.int64) for name in ("target", "inner_mask", "inner_value")),  # bits in a block

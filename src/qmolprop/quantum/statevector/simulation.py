@@ -32,6 +32,9 @@ class Simulation:
         self._tiled: dict[Labels, Any] = {}
         self._is_first_call = True
 
+    def __getstate__(self) -> dict:
+        return vars(self) | {"_tiled": {}}  # tiles are laid out for one processor's vectors
+
     def __call__(self, weights: ArrayLike | Tensor = ()) -> Tensor:
         """Return the real and the imaginary part of the states, as `(2, rows, 2^n)`."""
         return torch.view_as_real(self.states(weights)).movedim(-1, 0)

@@ -54,9 +54,6 @@ class TiledSimulation:
         self._row_waves: NDArray | None = None  # kept if no weight changes them
         self._states_for: Waves | None = None  # whose final states the buffer holds
 
-    def __getstate__(self) -> dict:
-        return vars(self) | {"_buffers": {}, "_states_for": None}
-
     def waves(self, shared: NDArray, per_row: NDArray, of: Plan | None = None) -> Waves:
         """Return the waves of the ansatz's angles, or those of another plan's."""
         of = of or self.ansatz

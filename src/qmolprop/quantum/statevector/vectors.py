@@ -1,6 +1,6 @@
-"""A 64-byte vector of floats for Numba, so that the kernel's speed does not rest on its guesses.
+"""A vector of floats for Numba, so that the kernel's speed does not rest on its guesses.
 
-LLVM maps one to a register of AVX-512, or to several of any other processor.
+LLVM maps one to a register of AVX-512 or AVX2, or to several of any other processor.
 """
 
 import operator
@@ -8,13 +8,19 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from llvmlite.binding import get_host_cpu_features
+from numba import config, njit, types
 from numba.extending import intrinsic, models, overload, register_model
 
-BYTES = 64
+# Numba keys its cache on these same features, so no code for another size is ever loaded.
+_FEATURES = config.CPU_FEATURES
+if _FEATURES is None:
+    _FEATURES = get_host_cpu_features().flatten()
+BYTES = 64 if "+avx512f" in _FEATURES else 32
 # The loops allocate nothing, so they can do without Numba's counting of references to arrays.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-compiled: Any = njit(cache=True, nogil=True, **_OPTIONS)
+cached: Any = njit(cache=True, nogil=True, **_OPTIONS)  # with all that it calls
+compiled: Any = njit(**_OPTIONS)
 inlined: Any = njit(forceinline=True, **_OPTIONS)  # its vectors stay in registers
 
 
