@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -83,6 +84,23 @@ def test_the_kernel_in_pieces_agrees_with_torch(seed, dtype, tiny_blocks):
         found, expected = ([v, *torch.autograd.grad(v, inputs, slopes)] for v in (ours, plain))
         tolerance = 5e-4 if dtype == torch.float32 else 1e-11
         torch.testing.assert_close(found, expected, atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_idle_qubits_save_work_and_change_nothing(seed, tiny_blocks):
+    rng = np.random.default_rng(seed)
+    ansatz = real_amplitudes(11, 2) + Circuit(11, random_circuit(rng, 11, 12).gates, n_features=11)
+    circuit = angle_encoding(11) + ansatz
+    assert plan.plan(circuit).work < plan.plan(circuit, from_zero=False).work
+    w = torch.tensor(rng.normal(size=circuit.n_weights), requires_grad=True)
+    simulation = Simulation(circuit, rng.normal(size=(3, 11)))
+    labels = ("Z" * 11, "I" * 10 + "X", *random_labels(rng, 11))
+    plain = simulation.plain(w, labels)
+    expected = [plain, *torch.autograd.grad(plain.sum(), w)]
+    for _ in range(2):  # the second call finds the rows' angles kept
+        ours = simulation.expectations(w, labels)
+        torch.testing.assert_close([ours, *torch.autograd.grad(ours.sum(), w)], expected)
+        simulation = pickle.loads(pickle.dumps(simulation)) if seed % 2 else simulation
 
 
 def test_memory_follows_neither_the_depth_nor_the_rows(monkeypatch):

@@ -213,13 +213,13 @@ def _undo(
             for _ in range(1 << count_bits(free)):
                 u, v = load(block, j + low), load(block, j + high)
                 p, q = load(block, j + low + 1), load(block, j + high + 1)
-                us, vs, ps, qs = swap(u), swap(v), swap(p), swap(q)
+                us, vs = swap(u), swap(v)
                 upper, lower = upper + p * v, lower + q * u
                 across, first, second = across + p * vs + q * us, first + p * us, second + q * vs
                 store(block, j + low, a * u + c * v - ai * us - ci * vs)
-                store(block, j + low + 1, a * p + c * q - ai * ps - ci * qs)
                 store(block, j + high, b * u + d * v - bi * us - di * vs)
-                store(block, j + high + 1, b * p + d * q - bi * ps - di * qs)
+                store(block, j + low + 1, swap(ai * p + ci * q) + a * p + c * q)
+                store(block, j + high + 1, swap(bi * p + di * q) + b * p + d * q)
                 j = (j - free) & free
             store(overlaps, 4 * number + 1, load(overlaps, 4 * number + 1) + across)
             store(overlaps, 4 * number + 2, load(overlaps, 4 * number + 2) + first)

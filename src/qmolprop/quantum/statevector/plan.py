@@ -3,6 +3,9 @@
 A step is a 2 by 2 matrix on one qubit, for one setting of its controls. Neighbouring gates with
 one target fuse into the same steps, so a CNOT beside a rotation costs nothing. Steps are then
 grouped into passes, each of which targets so few qubits that their amplitudes stay in cache.
+
+From |0...0>, a qubit that no gate has yet targeted is still idle, which halves each step's work.
+So the gates are put in an order that wakes the qubits late.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,6 +23,7 @@ from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.gates import GATES, Gate, expand
 
 BLOCK_QUBITS = 12  # up to 256 kB of states and as much of cotangents: a second-level cache
+_FACTOR_WORK = 20  # a matrix that differs by row is built anew for each tile
 STEP = np.dtype(
     [
         *((name, np.int64) for name in ("target", "inner_mask", "inner_value")),  # bits in a block
@@ -56,6 +60,17 @@ class Plan(NamedTuple):
     per_row: Angles
     is_real: bool
 
+    @property
+    def work(self) -> float:
+        """The cost of a tile, in real 2 by 2 products on its vectors."""
+        total = 0.0
+        for steps, offsets, bases in self.passes:
+            n_fixed = np.bitwise_count(steps["inner_mask"]) + np.bitwise_count(steps["outer_mask"])
+            n_pairs = len(offsets) * len(bases) / 2.0 ** (1 + n_fixed)
+            n_row_factors = steps["is_per_row"] * (steps["end_factor"] - steps["first_factor"])
+            total += n_pairs @ np.where(steps["is_real"], 1, 2) + _FACTOR_WORK * n_row_factors.sum()
+        return total
+
 
 class _Column(NamedTuple):
     """Where a gate's angle is: its place in the shared or the rows' table, or -1 for a constant."""
@@ -74,8 +89,8 @@ class _Fused:
 
 
 @lru_cache(maxsize=64)
-def plan(circuit: Circuit) -> Plan:
-    """Return the kernel's program."""
+def plan(circuit: Circuit, from_zero: bool = True) -> Plan:
+    """Return the kernel's program, for the state |0...0> or else for any."""
     gates = [part for gate in expand(circuit.gates, _has_one_target) for part in _split(gate)]
     tables: dict[bool, dict[tuple, int]] = {False: {}, True: {}}
     columns: list[_Column] = []
@@ -84,9 +99,10 @@ def plan(circuit: Circuit) -> Plan:
         table, is_formula = tables[is_per_row], isinstance(gate.angle, Angle)
         columns.append(_Column(table.setdefault(key, len(table)) if is_formula else -1, is_per_row))
     factors: list[tuple[NDArray, _Column]] = []
+    fused, idle = _fuse(gates, columns), set(range(circuit.n_qubits) if from_zero else ())
     passes = [
-        _pass(qubits, group, circuit.n_qubits, factors)
-        for qubits, group in _group(_fuse(gates, columns), circuit.n_qubits)
+        _pass(qubits, group, circuit.n_qubits, factors, idle)
+        for qubits, group in _group(_waking_late(fused) if from_zero else fused, circuit.n_qubits)
     ]
     parts = np.array([parts for parts, _ in factors], dtype=complex).reshape(-1, 3, 4, 1)
     shared, per_row = (
@@ -140,34 +156,62 @@ def _fuse(gates: Sequence[Gate], columns: Sequence[_Column]) -> list[_Fused]:
     return list(done.values())
 
 
+def _waking_late(waiting: list[_Fused]) -> list[_Fused]:
+    """Return an equivalent order, which always wakes the qubit that lets most gates run."""
+    ordered: list[_Fused] = []
+    awake = set[int]()
+    while waiting:
+        choices = dict.fromkeys(fused.target for fused in waiting if fused.target not in awake)
+        outcomes = {qubit: _take(waiting, awake | {qubit}, room=0) for qubit in choices}
+        woken = max(outcomes, key=lambda qubit: len(outcomes[qubit][0]))
+        taken, waiting = outcomes[woken]
+        ordered += taken
+        awake.add(woken)
+    return ordered
+
+
 def _group(waiting: list[_Fused], n_qubits: int) -> Iterable[tuple[list[int], list[_Fused]]]:
-    """Yield each pass's qubits and gates. A gate may overtake those that it commutes with."""
+    """Yield each pass's qubits and gates."""
     size = min(n_qubits, BLOCK_QUBITS)
     while True:
-        qubits, taken, left = set[int](), [], []
-        late_targets, late_qubits = set[int](), set[int]()
-        for fused in waiting:
-            is_ready = fused.target not in late_qubits and late_targets.isdisjoint(fused.controls)
-            if is_ready and (fused.target in qubits or len(qubits) < size):
-                qubits.add(fused.target)
-                taken.append(fused)
-            else:
-                late_targets.add(fused.target)
-                late_qubits.update((fused.target, *fused.controls))
-                left.append(fused)
+        qubits = set[int]()
+        taken, waiting = _take(waiting, qubits, size)
         spare = [qubit for qubit in range(n_qubits) if qubit not in qubits]
         yield sorted([*qubits, *spare[: size - len(qubits)]]), taken
-        if not (waiting := left):
+        if not waiting:
             return
 
 
-def _pass(qubits: list[int], group: list[_Fused], n_qubits: int, factors: list) -> Pass:
-    """Return the pass, and add its steps' factors to the list."""
+def _take(waiting: list[_Fused], targets: set[int], room: int) -> tuple[list[_Fused], list[_Fused]]:
+    """Return the gates that can run on `targets`, and those that must wait.
+
+    While `targets` has fewer than `room` qubits, a gate adds its own. A gate may overtake those
+    that it commutes with.
+    """
+    taken, left = [], []
+    late_targets, late_qubits = set[int](), set[int]()
+    for fused in waiting:
+        is_ready = fused.target not in late_qubits and late_targets.isdisjoint(fused.controls)
+        if is_ready and (fused.target in targets or len(targets) < room):
+            targets.add(fused.target)
+            taken.append(fused)
+        else:
+            late_targets.add(fused.target)
+            late_qubits.update((fused.target, *fused.controls))
+            left.append(fused)
+    return taken, left
+
+
+def _pass(
+    qubits: list[int], group: list[_Fused], n_qubits: int, factors: list, idle: set[int]
+) -> Pass:
+    """Return the pass. Add its steps' factors to the list, and take its targets from `idle`."""
     inner = {qubit: 1 << place for place, qubit in enumerate(qubits)}
     outer = {qubit: 1 << qubit for qubit in range(n_qubits) if qubit not in inner}
     steps = []
     for fused in group:
-        for setting in product((0, 1), repeat=len(fused.controls)):
+        idle.discard(fused.target)
+        for setting in product(*((0,) if qubit in idle else (0, 1) for qubit in fused.controls)):
             own = [
                 (factor, column)
                 for gate, column in fused.gates
@@ -179,7 +223,7 @@ def _pass(qubits: list[int], group: list[_Fused], n_qubits: int, factors: list) 
                 masks = [
                     sum(bits.get(qubit, 0) for qubit in chosen)
                     for bits in (inner, outer)
-                    for chosen in (fused.controls, ones)
+                    for chosen in (idle.union(fused.controls), ones)
                 ]
                 places = len(factors), len(factors) + len(own)
                 is_real = all(factor.is_real for factor, _ in own)

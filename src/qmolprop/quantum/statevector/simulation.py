@@ -87,10 +87,7 @@ class _Adjoint(torch.autograd.Function):
         ctx.simulation, ctx.labels = simulation, labels
         ctx.inputs = [part.detach().requires_grad_(part.requires_grad) for part in (x, weights)]
         with torch.enable_grad():
-            ctx.angles = (
-                tiled.ansatz.shared.table(None, ctx.inputs[1]),
-                tiled.ansatz.per_row.table(*ctx.inputs),
-            )
+            ctx.angles = tiled.angles(*ctx.inputs)
         ctx.waves = tiled.waves(*(angles.detach().numpy() for angles in ctx.angles))
         return torch.from_numpy(tiled.forward(ctx.waves))
 

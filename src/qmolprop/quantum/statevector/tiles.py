@@ -54,6 +54,13 @@ class TiledSimulation:
         self._row_waves: NDArray | None = None  # kept if no weight changes them
         self._states_for: Waves | None = None  # whose final states the buffer holds
 
+    def angles(self, x: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the ansatz's shared angles and each row's, less any whose waves are kept."""
+        shared = self.ansatz.shared.table(None, weights)
+        if self._row_waves is not None and not x.requires_grad:
+            return shared, x.new_empty(len(x), 0)
+        return shared, self.ansatz.per_row.table(x, weights)
+
     def waves(self, shared: NDArray, per_row: NDArray, of: Plan | None = None) -> Waves:
         """Return the waves of the ansatz's angles, or those of another plan's."""
         of = of or self.ansatz
@@ -231,7 +238,11 @@ def _plans(circuit: Circuit, needs_feature_gradients: bool) -> tuple[Plan | None
         return None, plan(circuit)
     cut = is_trained.index(True)
     encoding = Circuit(circuit.n_qubits, circuit.gates[:cut], n_features=circuit.n_features)
-    return plan(encoding), plan(circuit.with_gates(circuit.gates[cut:]))
+    ansatz = plan(circuit.with_gates(circuit.gates[cut:]), from_zero=False)
+    # A shallow encoding can cost less to run each time than it costs to start with no idle qubit.
+    if cut < len(circuit.gates) / 2 and plan(circuit).work < ansatz.work:
+        return None, plan(circuit)
+    return plan(encoding), ansatz
 
 
 def _cos_and_sin(turns: NDArray) -> NDArray:
