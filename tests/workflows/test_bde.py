@@ -1,13 +1,18 @@
 import io
+import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from rdkit import Chem
 
 import qmolprop
 from qmolprop import InputError, predict_bde
+from qmolprop.datasets.curation import Curated
+from qmolprop.pretrained.bonds import neighbours
 from qmolprop.tables import streaming
 from tests.samples import AWKWARD, MOLECULES, bond_rows, mirrored, respellings
 
@@ -64,9 +69,11 @@ def test_any_spelling_and_the_mirror_image_agree(forms):
 @pytest.mark.parametrize(
     ("smiles", "reason"),
     [
-        ("C[NH3+]", "ion"),
+        ("C[N+](C)(C)C.[Cl-]", "permanent ion"),
         ("[CH2]C", "radical"),
-        ("[NH3+]CC(=O)[O-]", "zwitterion"),
+        ("C[N+](C)(C)CC(=O)[O-]", "zwitterion"),
+        ("[2H]C([2H])([2H])N.Cl", "deuterium"),
+        ("O1OOO1", "ring bonds are left out"),
         ("CCO.O", "mixture"),
         ("C[Si](C)(C)C", "Si"),
         ("CB(O)O", "B is not"),
@@ -144,11 +151,115 @@ def test_drawing(cli, tmp_path, name, start):
     assert (tmp_path / name).read_bytes().startswith(start)
 
 
-def test_a_terminal_gets_the_weakest_bond_first(cli, monkeypatch):
+def test_a_drawing_shows_the_name_the_level_the_chosen_bonds_and_their_flags(cli, tmp_path):
+    name = "$\N{GREEK SMALL LETTER ALPHA}$ <b>&"
+    pd.DataFrame({"name": [name], "smiles": ["CSSC"]}).to_csv(tmp_path / "in.csv", index=False)
+    options = "--bond-types", "S-S", "--level", "g4", "--draw", tmp_path / "a.svg"
+    assert cli("bde", "-i", tmp_path / "in.csv", *options)[0] == 0
+    texts = [element.text or "" for element in ElementTree.parse(tmp_path / "a.svg").iter()]
+    assert name in texts
+    assert any(text.startswith("G4 level") for text in texts)
+    (label,) = (text for text in texts if re.match(r"[A-Z]\d-", text))
+    assert re.fullmatch(r"S2-S3\s+[\d.]+\?", label)
+
+
+def test_a_terminal_gets_the_weakest_bond_first_in_80_columns(cli, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    lines = [line.split() for line in cli("bde", "NCCO")[1].splitlines() if " to " in line]
-    assert lines[0][:2] == ["1", "C-C"]
-    assert [float(line[2]) for line in lines] == sorted(float(line[2]) for line in lines)
+    monkeypatch.setenv("COLUMNS", "80")
+    text = re.sub(r"\x1b\[[\d;?]*[a-zA-Z]", "", cli("bde", "CC(C)Cc1ccc(cc1)C(C)C(=O)O")[1])
+    bonds = [line.split() for line in text.splitlines() if re.match(r"[CO]\d+-", line)]
+    assert len(bonds) == 15
+    assert [float(line[1]) for line in bonds] == sorted(float(line[1]) for line in bonds)
+    assert len(text.splitlines()) < len(bonds) + 8  # so no line was folded
+    assert max(map(len, text.splitlines())) <= 80
+    assert "DFT level" in text
+    assert "Measured values differ" in " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("salt", "parent"),
+    [
+        ("Cl.CNCc1ccccc1", "CNCc1ccccc1"),
+        ("C[NH3+]", "CN"),
+        ("[NH3+]CC(=O)[O-]", "NCC(=O)O"),
+        ("CC(=O)O[Na]", "CC(=O)O"),
+        ("[Na+].CCS(=O)(=O)[O-].O", "CCS(=O)(=O)O"),
+    ],
+)
+def test_a_salt_gives_its_neutral_parent_and_says_so(salt, parent):
+    found, expected = predict_bde(salt), predict_bde(parent)
+    pd.testing.assert_frame_equal(found.loc[:, :"error"], expected.loc[:, :"error"])
+    assert found["note"].str.contains("neutral parent").all()
+    assert found["taken_as"].str.startswith(salt).all()
+    assert set(found["molecule"]) == {qmolprop.predict_properties(salt)["predicted_smiles"][0]}
+
+
+def test_filters_pick_from_the_whole_table_and_lose_no_molecule():
+    molecules = ["CC(C)CO", "bad", "FC(F)(F)F", "Cc1ccccc1N"]
+    whole = predict_bde(molecules)
+    found = predict_bde(molecules, bond_types="c-h, O-H", weakest=2)
+    assert found["molecule"].unique().tolist() == molecules
+    assert found["error"][3] == "no acyclic single bond of the type C-H or H-O"
+    expected = whole[whole["bond_type"].isin(["C-H", "H-O"])].sort_values(["molecule", "bde_pred"])
+    pd.testing.assert_frame_equal(
+        found[found["error"] == ""].reset_index(drop=True),
+        expected.groupby("molecule").head(2).reset_index(drop=True),
+    )
+    for bad in ({"bond_types": "CH"}, {"bond_types": ["C-X"]}, {"weakest": 0}, {"neighbours": 99}):
+        with pytest.raises(InputError):
+            predict_bde("CC", **bad)
+
+
+def test_an_sd_files_own_numbers_name_the_atoms(cli, tmp_path):
+    mol = Chem.AddHs(Chem.MolFromSmiles("Cl.OCC(F)N"))
+    mol = Chem.RenumberAtoms(mol, np.random.default_rng(0).permutation(mol.GetNumAtoms()).tolist())
+    (tmp_path / "in.sdf").write_text(Chem.MolToMolBlock(mol) + "$$$$\n")
+    table = pd.read_csv(io.StringIO(cli("bde", "-i", tmp_path / "in.sdf", "--all-bonds")[1]))
+    drawn = {
+        frozenset(f"{atom.GetSymbol()}{atom.GetIdx() + 1}" for atom in ends)
+        for bond in mol.GetBonds()
+        for ends in [(bond.GetBeginAtom(), bond.GetEndAtom())]
+        if "Cl" not in {atom.GetSymbol() for atom in ends}
+    }
+    assert set(map(frozenset, table[["atom1", "atom2"]].to_numpy())) == drawn
+    assert list(table)[-4:] == ["atom1", "atom2", "level", "name"]
+
+
+@pytest.mark.parametrize(
+    ("smiles", "left_out", "weakest"),
+    [
+        ("Cc1ccccc1", None, None),
+        ("CC1CCOCC1", "C-C, C-O", None),
+        ("CC1CCOOC1", "C-C, C-O, O-O", "O5-O6"),
+        ("CC1CCSS1", "C-C, C-S, S-S", "S5-S6"),
+        ("Cc1ccno1", None, "N5-O6"),
+        ("CC1CO1", "C-C, C-O", "C2-C3, C2-O4, C3-O4"),
+        ("COOC1CC1", "C-C", None),  # its acyclic O-O is weaker still
+    ],
+)
+def test_ring_bonds_are_named_as_left_out(smiles, left_out, weakest):
+    (note,) = set(predict_bde(smiles)["note"])
+    assert (re.findall("the (.*) bonds in rings are left out", note) or [None]) == [left_out]
+    assert (re.findall("WARNING.*: (.*)", note) or [None]) == [weakest]
+
+
+def test_neighbours_are_the_nearest_computed_bonds_of_the_same_type(monkeypatch, tmp_path):
+    known = predict_bde(["CCCO", "Cc1ccccc1", "CCN", "CCCCC"])
+    known = known.rename(columns={"molecule": "smiles"}).assign(bde=np.arange(len(known)) + 0.5)
+    monkeypatch.setattr(neighbours, "load_bonds", lambda: Curated(known))
+    monkeypatch.setattr(neighbours, "cache_dir", lambda: tmp_path)
+    monkeypatch.setattr(neighbours, "computed_bonds", neighbours.computed_bonds.__wrapped__)
+    found = predict_bde(["OCCC", "bad", "Cc1ccc(F)cc1"], neighbours=2).set_index(["atom1", "atom2"])
+    assert found["neighbour1_distance"][found["molecule"] == "OCCC"].max() < 0.01
+    hydroxyl = found.loc["O1", "H"]
+    assert hydroxyl[["neighbour1_molecule", "neighbour1_bond"]].tolist() == ["CCCO", "O4-H"]
+    assert hydroxyl["neighbour1_bde_dft"] == known["bde"][known["bond_type"] == "H-O"].item()
+    assert np.isnan(hydroxyl["neighbour2_bde_dft"])
+    benzylic = found.loc["C1", "H"]
+    assert benzylic[["neighbour1_molecule", "neighbour1_bond"]].tolist() == ["Cc1ccccc1", "C1-H"]
+    assert benzylic["neighbour1_distance"] < benzylic["neighbour2_distance"]
+    assert np.isnan(found.loc[("C5", "F6"), "neighbour1_distance"])
+    assert predict_bde("bad", neighbours=1)["neighbour1_distance"].isna().all()
 
 
 def test_ring_stereo_gives_a_full_table():

@@ -8,7 +8,7 @@ from qmolprop.errors import InputError
 
 _YLIDE = Chem.MolFromSmarts("[#15,#16,#53;+,+2,+3]-!@[C,N,O,S;-]")
 _DIAZONIUM_YLIDE = Chem.MolFromSmarts("[C,N;-]-[N+]#N")
-_IONIC_BOND = Chem.MolFromSmarts(
+IONIC_BOND = Chem.MolFromSmarts(
     "[Li,Na,K,Rb,Cs,Mg,Ca,Sr,Ba,$([Al,Mn,Fe,Co,Ni,Cu,Zn,Ag,Cd]-O[C,P,S]=O)]-[N,n,O,S,F,Cl,Br,I]"
 )
 # Where an acid's proton or its charge may sit, from the strongest acid to water.
@@ -40,9 +40,9 @@ def settle_charges(mol: Chem.Mol) -> Chem.Mol:
     salt its ions.
     """
     charge = Chem.GetFormalCharge(mol)
-    if mol.HasSubstructMatch(_IONIC_BOND):
+    if mol.HasSubstructMatch(IONIC_BOND):
         disconnector = rdMolStandardize.MetalDisconnector()
-        disconnector.SetMetalNof(_IONIC_BOND)
+        disconnector.SetMetalNof(IONIC_BOND)
         mol = disconnector.Disconnect(mol)
     mol = _NORMALISER.normalize(parse(Chem.MolToSmiles(Chem.RemoveHs(mol, _HYDROGENS))))
     use_common_resonance_form(mol)

@@ -1,6 +1,6 @@
 """From any spelling of a compound to the molecule that a model reads.
 
-Each rule goes one step further than the last. A model stores its rule's name, so a change that
+A model stores its rule's name, so a change that
 alters what any input becomes needs a new name.
 """
 
@@ -12,7 +12,7 @@ from functools import cached_property
 from rdkit import Chem, rdBase
 
 from qmolprop.chem.bonds import MoleculeBonds
-from qmolprop.chem.charges import neutralise, settle_charges, use_common_resonance_form
+from qmolprop.chem.charges import IONIC_BOND, neutralise, settle_charges, use_common_resonance_form
 from qmolprop.chem.molecules import parse
 from qmolprop.chem.salts import parent_of_salt
 from qmolprop.errors import InputError
@@ -21,6 +21,9 @@ AS_WRITTEN = "as-written"
 AS_NUMBERED = "as-numbered-1"
 WHOLE_COMPOUND = "whole-compound-1"
 NEUTRAL_PARENT = "neutral-parent-2"
+NUMBERED_OR_PARENT = "numbered-or-parent-1"
+HEAVY_HYDROGEN = Chem.MolFromSmarts("[2#1,3#1]")
+_LONE_CHARGE = Chem.MolFromSmarts("[$([+{1-}]);!$(*~[-{1-}])]")
 _NEEDS_NO_WORK = re.compile(  # a stereocentre, a pyrrole's nitrogen, or a nitro group
     r"\[C@@?H?\]|\[nH\]|\[N\+\]\(=O\)\[O-\](?=\)|$)|^O=\[N\+\]\(\[O-\]\)(?!\[|O)"
 )
@@ -84,6 +87,20 @@ def _neutral_parent(smiles: str, mol: Chem.Mol) -> Molecule:
     return Molecule(canonical, parse(canonical), "; ".join(notes))
 
 
+def _numbered_or_parent(smiles: str, mol: Chem.Mol) -> Molecule:
+    """Take the neutral parent of a salt, an ion or a zwitterion, and keep all else as numbered."""
+    is_one_neutral = not _may_need_work(smiles) or not (
+        len(Chem.GetMolFrags(mol)) > 1
+        or Chem.GetFormalCharge(mol)
+        or mol.HasSubstructMatch(_LONE_CHARGE)
+        or mol.HasSubstructMatch(IONIC_BOND)
+    )
+    # The parent would lose its deuterium, which changes a bond's energy.
+    if is_one_neutral or mol.HasSubstructMatch(HEAVY_HYDROGEN):
+        return _as_numbered(smiles, mol)
+    return _neutral_parent(smiles, mol)
+
+
 def _parent(mol: Chem.Mol) -> Chem.Mol:
     parts = list(Chem.GetMolFrags(mol, asMols=True))
     parent = parent_of_salt(parts) if len(parts) > 1 else mol
@@ -109,4 +126,5 @@ RULES: dict[str, Callable[[str, Chem.Mol], Molecule]] = {
     AS_NUMBERED: _as_numbered,
     WHOLE_COMPOUND: _whole_compound,
     NEUTRAL_PARENT: _neutral_parent,
+    NUMBERED_OR_PARENT: _numbered_or_parent,
 }

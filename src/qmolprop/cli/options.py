@@ -182,7 +182,10 @@ def _setting_value(name: str, text: str) -> Any:
 
 
 def input_source(
-    molecules: list[str] | None, path: Path | None, smiles_column: str | None
+    molecules: list[str] | None,
+    path: Path | None,
+    smiles_column: str | None,
+    with_atom_numbers: bool = False,
 ) -> "TableSource":
     """Return the molecules typed, or the file's rows."""
     from qmolprop.tables.sources import TableFile, TableInMemory
@@ -190,7 +193,7 @@ def input_source(
     if (path is None) == (not molecules):
         raise InputError("Give either molecules or -i FILE.")
     if path is not None:
-        return TableFile(path, smiles_column)
+        return TableFile(path, smiles_column, with_atom_numbers)
     typed = TableInMemory(molecules or [])
     typed.table.index += 1  # as people count
     return typed

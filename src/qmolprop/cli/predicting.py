@@ -1,5 +1,6 @@
 """The commands that predict: `predict`, `screen` and `bde`."""
 
+import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typer import Option
 
 from qmolprop import progress
 from qmolprop.cli import options, printing
+from qmolprop.cli.bond_printing import print_bonds, print_level
 from qmolprop.cli.emitting import emit, note_failures
 from qmolprop.errors import InputError
 from qmolprop.files import check_outputs, replacing
@@ -98,6 +100,15 @@ def bde(
     output: options.OutputFile = None,
     smiles_column: options.SmilesColumn = None,
     all_bonds: Annotated[bool, Option("--all-bonds", help="List equivalent bonds too.")] = False,
+    bond_types: Annotated[
+        list[str] | None, Option(metavar="C-H,O-H", help="List only these types of bond.")
+    ] = None,
+    weakest: Annotated[
+        int | None, Option(min=1, help="List only this many bonds a molecule, the weakest first.")
+    ] = None,
+    neighbours: Annotated[
+        int, Option(min=0, help="Show this many similar computed bonds. Downloads their table.")
+    ] = 0,
     level: Annotated[str, Option(help="dft (M06-2X/def2-TZVP), or g4.")] = "dft",
     head: options.Head = "default",
     noise: options.HeadNoise = None,
@@ -115,13 +126,19 @@ def bde(
 
     check_table_output(output, input_path)
     check_outputs([draw], [input_path])
-    source = options.input_source(molecules, input_path, smiles_column)
-    choices: dict = {"all_bonds": all_bonds, "level": level.lower(), "head": head, "noise": noise}
-    job = workflow.bde_job(source, smiles_column, **choices)
+    source = options.input_source(molecules, input_path, smiles_column, with_atom_numbers=True)
+    types, level = options.names(bond_types), level.lower()
+    query = workflow.BondQuery(all_bonds, types, weakest, neighbours, level, head, noise)
+    with progress.show():
+        job = workflow.bde_job(source, smiles_column, query)
     with ExitStack() as unfinished:
         if draw is not None:
-            table = job.work(source.whole(CHUNK_ROWS, "A drawing"))
-            picture = workflow.draw(table, draw.suffix.lower().removeprefix("."))
+            assert isinstance(job.work, workflow.BondTable)
+            given = source.whole(CHUNK_ROWS, "A drawing")
+            table = job.work(given)
+            picture = job.work.draw(given, table, draw.suffix.lower().removeprefix("."))
             unfinished.enter_context(replacing(draw)).write_bytes(picture)
             job = replace(job, work=lambda _: table)
-        emit(job, output, printing.print_bonds, strict=strict, jobs=jobs, scheduler=scheduler)
+        emit(job, output, print_bonds, strict=strict, jobs=jobs, scheduler=scheduler)
+    if sys.stdout.isatty():
+        print_level(level)

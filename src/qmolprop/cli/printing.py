@@ -27,37 +27,16 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence], title: str | N
         numeric = any(isinstance(row[place], int | float) for row in rows)
         table.add_column(Text(str(name)), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
+        table.add_row(*(Text(printable(value)) for value in row))
     console = Console(width=None if sys.stdout.isatty() else 160)
     if title is not None:
-        console.print(Text(_cell(title), style="bold"))
+        console.print(Text(printable(title), style="bold"))
     console.print(table)
 
 
 def print_frame(table: "pd.DataFrame", title: str | None = None) -> None:
     """Print a DataFrame."""
     print_table(list(table), table.astype(object).fillna("").itertuples(index=False), title)
-
-
-def print_bonds(bonds: "pd.DataFrame") -> None:
-    """Print each molecule's bonds, the weakest first."""
-    for _, rows in bonds.groupby(level=0, sort=False):
-        smiles, error, name, remark = rows.iloc[0][["molecule", "error", "taken_as", "note"]]
-        smiles = f"{name}, {smiles}" if name else smiles
-        if error:
-            print(_cell(f"{smiles}: {error}"), end="\n\n")
-            continue
-        lines = [
-            (
-                *(bond.bond_index, bond.bond_type, f"{bond.bde_pred:5.1f}"),
-                *(f"{bond.bde_lower:5.1f} to {bond.bde_upper:5.1f}", f"{bond.bdfe_pred:5.1f}"),
-                *("yes" if bond.in_domain else "NO", f"{bond.fragment1} + {bond.fragment2}"),
-            )
-            for bond in rows.loc[:, :"in_domain"].sort_values("bde_pred").itertuples()
-        ]
-        header = ["bond", "type", "BDE", "90% interval", "BDFE", "in domain", "radicals"]
-        print_table(header, lines, f"{smiles}  (kcal/mol, 298 K)")
-        print(f"{_cell(remark)}\n" if remark else "")
 
 
 def print_properties(table: "pd.DataFrame") -> None:
@@ -68,7 +47,7 @@ def print_properties(table: "pd.DataFrame") -> None:
     kelvin = find_column(table, TEMPERATURE.name)
     for given, row in _records(table):
         if row["error"]:
-            print(_cell(f"{given}: {row['error']}"), end="\n\n")
+            print(printable(f"{given}: {row['error']}"), end="\n\n")
             continue
         lines = []
         for p in _shipped_properties():
@@ -81,8 +60,8 @@ def print_properties(table: "pd.DataFrame") -> None:
         temperature = f"  ({row[kelvin]} K)" if str(row[kelvin])[-1:].isdigit() else ""
         print_table(["", "value", "90% interval", "in domain"], lines, names + temperature)
         if row["pka_nitrogen"]:
-            print(_cell(f"protonated at the {row['pka_nitrogen']}: {row['conjugate_acid']}"))
-        print(f"{_cell(row['note'])}\n" if row["note"] else "")
+            print(printable(f"protonated at the {row['pka_nitrogen']}: {row['conjugate_acid']}"))
+        print(f"{printable(row['note'])}\n" if row["note"] else "")
 
 
 def print_ranking(table: "pd.DataFrame", count: int) -> None:
@@ -112,7 +91,7 @@ def print_ranking(table: "pd.DataFrame", count: int) -> None:
 def note_readings(readings: Sequence[str]) -> None:
     """Say what the names and changed forms in a training table were taken for."""
     for reading in readings[:_MAX_READINGS]:
-        note(_cell(reading))
+        note(printable(reading))
     if len(readings) > _MAX_READINGS:
         note(f"and {len(readings) - _MAX_READINGS:,} more; `qmolprop predict` shows each.")
 
@@ -142,6 +121,7 @@ def note(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _cell(value: object) -> str:
+def printable(value: object) -> str:
+    """Return a value as one line of text that cannot steer the terminal."""
     text = f"{value:.4g}" if isinstance(value, float) else str(value)
     return "".join(character if character.isprintable() else " " for character in text)

@@ -20,7 +20,8 @@ from qmolprop.features.featurizer import Featurizer, failed_rows
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.meta.delta import CALIBRATIONS, Delta
-from qmolprop.pretrained.bonds.model import LEVELS, shipped_bond_model
+from qmolprop.pretrained.bonds.model import shipped_bond_model
+from qmolprop.pretrained.bonds.table import LEVELS
 from qmolprop.reports.report import Report
 from qmolprop.reports.verdicts import add_verdicts
 from qmolprop.storage.cache import CHECKPOINTS

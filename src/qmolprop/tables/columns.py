@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from qmolprop.errors import InputError
+from qmolprop.tables.numbers import as_text
 
 _NAME_COLUMNS = (
     *("name", "names", "compound", "compoundname", "chemical", "chemicalname", "substance"),
@@ -41,6 +42,16 @@ def name_rank(name: object) -> int:
 def is_name_column(name: object) -> bool:
     """Say whether a column of this name holds what people call the compounds."""
     return plain_name(name) in _NAME_COLUMNS
+
+
+def compound_names(table: pd.DataFrame) -> list[str]:
+    """Return each row's names and identifiers as one text, which is empty if it has none."""
+    names = [
+        as_text(cells).tolist()
+        for heading, cells in table.items()
+        if is_name_column(heading) or plain_name(heading) in ("id", "label")
+    ]
+    return [" · ".join(filter(None, own)) for own in zip([""] * len(table), *names, strict=True)]
 
 
 def find_column(table: pd.DataFrame, name: str) -> str | None:

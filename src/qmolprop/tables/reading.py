@@ -25,18 +25,23 @@ _OTHER_STRUCTURE_FILES = (
 
 
 def read_chunks(
-    path: str | Path, smiles_column: str | None, n_rows: int, name: str | None = None
+    path: str | Path,
+    smiles_column: str | None,
+    n_rows: int,
+    name: str | None = None,
+    with_atom_numbers: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Yield a table in pieces: UTF-8 text, an SD file, a spreadsheet or Parquet, by its ending.
 
     Any may be compressed. The header of a text table is the line that names the column of
     molecules, and it shows the separator. What stands above it, and empty rows, are skipped. The
-    index is the line or record number. Messages call the file `name`.
+    index is the line or record number. Messages call the file `name`. For `with_atom_numbers`,
+    see `sd_rows`.
     """
     cannot_read = f"Cannot read {name or path}"
     try:
         with compression.unpacked(Path(path)) as (file, ending):
-            rows = _file_rows(file, ending, smiles_column)
+            rows = _file_rows(file, ending, smiles_column, with_atom_numbers)
             _, header = next(rows)
             chunk = dict(islice(rows, n_rows))
             if not chunk:
@@ -50,7 +55,9 @@ def read_chunks(
         raise InputError(f"{cannot_read}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _file_rows(file: IO[bytes], ending: str, smiles_column: str | None) -> NumberedRows:
+def _file_rows(
+    file: IO[bytes], ending: str, smiles_column: str | None, with_atom_numbers: bool
+) -> NumberedRows:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     if ending in _OTHER_STRUCTURE_FILES:
         raise InputError(f"{ending} files are not read. Convert it to an SD file or to SMILES.")
@@ -60,7 +67,7 @@ def _file_rows(file: IO[bytes], ending: str, smiles_column: str | None) -> Numbe
         return spreadsheets.parquet_rows(file)
     text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
     if ending in sd_files.ENDINGS:
-        return sd_files.sd_rows(lambda: _lines(text))
+        return sd_files.sd_rows(lambda: _lines(text), with_atom_numbers)
     return _text_rows(_lines(text), smiles_column)
 
 

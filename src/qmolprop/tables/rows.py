@@ -1,8 +1,9 @@
 """A piece of a user's table, ready for a model, and the way back from results to its rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,11 @@ class Rows:
     @property
     def errors(self) -> list[str]:
         return [row.error for row in self.lines]
+
+    def by_position(self) -> Iterator[list[int]]:
+        """Yield the numbers of each input row's lines."""
+        runs = groupby(range(len(self.lines)), lambda number: self.lines[number].position)
+        return (list(numbers) for _, numbers in runs)
 
     def notes(self, *more: Iterable[str], with_names: bool = False) -> list[str]:
         """Return each usable line's notes and any `more` as one text; first, what a name meant."""

@@ -9,6 +9,7 @@ from qmolprop.errors import InputError
 from qmolprop.tables.columns import plain_name
 
 ENDINGS = (".sdf", ".sd", ".mol")
+NUMBERED_ATOMS = "atoms as numbered in the file"
 MAX_RECORD_LINES = 100_000
 COUNTS_LINE = re.compile(r"[ \d]{6,}.*V[23]000\s*")
 
@@ -26,14 +27,20 @@ _EXTENSIONS = (
 )
 
 
-def sd_rows(read_lines: Callable[[], Iterable[str]]) -> Iterator[tuple[int, list[str]]]:
-    """Yield the header, then each record's SMILES, title and data fields, numbered from 1."""
+def sd_rows(
+    read_lines: Callable[[], Iterable[str]], with_atom_numbers: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield the header, then each record's SMILES, title and data fields, numbered from 1.
+
+    `with_atom_numbers` adds `NUMBERED_ATOMS`: a SMILES whose map numbers are the record's own.
+    """
     fields = list({name: 0 for record in _records(read_lines()) for name in _fields(record)})
     headings = [f"{name}_field" if plain_name(name) in _OWN_COLUMNS else name for name in fields]
-    yield 0, [*_OWN_COLUMNS, *headings]
+    yield 0, [*_OWN_COLUMNS, *headings, *([NUMBERED_ATOMS] if with_atom_numbers else [])]
     for number, record in enumerate(_records(read_lines()), 1):
         values, title = _fields(record), "".join(record[:1]).strip()
-        yield number, [_smiles(record), title, *(values.get(name, "") for name in fields)]
+        cells = [_smiles(record), title, *(values.get(name, "") for name in fields)]
+        yield number, [*cells, _numbered_smiles(record)] if with_atom_numbers else cells
 
 
 def _records(lines: Iterable[str]) -> Iterator[list[str]]:
@@ -95,6 +102,16 @@ def _smiles(record: list[str]) -> str:
                     if not _NO_SALT.match(salt):
                         _label(mol.GetAtomWithIdx(0), f"{field}: {salt}")
         return Chem.MolToCXSmiles(mol, Chem.SmilesWriteParams(), _EXTENSIONS)
+
+
+def _numbered_smiles(record: list[str]) -> str:
+    with rdBase.BlockLogs():
+        mol = Chem.MolFromMolBlock("\n".join(record) + "\n", removeHs=False)
+    if mol is None:
+        return ""
+    for number, atom in enumerate(mol.GetAtoms(), 1):
+        atom.SetAtomMapNum(number)
+    return Chem.MolToSmiles(mol, canonical=False)
 
 
 def _label(atom: Chem.Atom, text: str) -> None:

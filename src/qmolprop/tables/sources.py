@@ -60,9 +60,11 @@ class TableInMemory(TableSource):
 class TableFile(TableSource):
     """A file in any of our formats, or `-` for standard input."""
 
-    def __init__(self, path: str | Path, smiles_column: str | None = None) -> None:
+    def __init__(
+        self, path: str | Path, smiles_column: str | None = None, with_atom_numbers: bool = False
+    ) -> None:
         self.path = self._readable = Path(path)
-        self._smiles_column = smiles_column
+        self._smiles_column, self._with_atom_numbers = smiles_column, with_atom_numbers
         if str(path) == "-" or is_stream(self.path):
             self._scratch = TemporaryDirectory()  # a stream can be read only once
             self._readable = Path(self._scratch.name, self.path.name)
@@ -71,7 +73,9 @@ class TableFile(TableSource):
                 shutil.copyfileobj(stream, copy)
 
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        return read_chunks(self._readable, self._smiles_column, n_rows, name=str(self.path))
+        return read_chunks(
+            self._readable, self._smiles_column, n_rows, str(self.path), self._with_atom_numbers
+        )
 
 
 def as_source(molecules: Molecules | TableSource) -> TableSource:

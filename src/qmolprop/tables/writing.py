@@ -103,6 +103,9 @@ def _cells(column: pd.Series, number_format: str) -> list:
     if column.dtype == float:
         return [number_format % value if value == value else "" for value in column.tolist()]
     cells = column.to_numpy(dtype=object, na_value="").tolist()
-    return [
-        f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
-    ]
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    if formulas := set(filter(_FORMULA.match, texts)):
+        return [
+            f"'{cell}" if isinstance(cell, str) and cell in formulas else cell for cell in cells
+        ]
+    return cells

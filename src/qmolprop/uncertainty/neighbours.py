@@ -20,13 +20,24 @@ def principal_projection(embedding: NDArray, n_components: int, whitening: float
     return (vectors[:, -n_components:] * weights).astype(np.float32)
 
 
-def nearest_distances(points: NDArray, known: NDArray) -> NDArray[np.float64]:
-    """Return each point's distance from the nearest `known` one."""
+def nearest(
+    points: NDArray, known: NDArray, count: int = 1
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Return the `(points, count)` places of the nearest `known` ones in order, and how far."""
     queries, others = torch.tensor(points).float(), torch.tensor(known).float()
     squares = others.square().sum(dim=1)
-    # The matrix product finds the neighbour, but is too coarse to give a small distance.
-    nearest = [
-        torch.addmm(squares, block, others.T, alpha=-2).numpy().argmin(axis=1)
-        for block in queries.split(_ROWS_PER_PASS)
-    ]
-    return (queries - others[np.concatenate(nearest)]).norm(dim=1).double().numpy()
+
+    def lowest(block: torch.Tensor) -> NDArray:
+        scores = torch.addmm(squares, block, others.T, alpha=-2)
+        if count == 1:  # NumPy is several times quicker at this
+            return scores.numpy().argmin(axis=1, keepdims=True)
+        return scores.topk(count, largest=False).indices.numpy()
+
+    # The matrix product finds the neighbours, but is too coarse to give a small distance.
+    places = np.concatenate([lowest(block) for block in queries.split(_ROWS_PER_PASS)])
+    return places, (queries[:, None] - others[places]).norm(dim=2).double().numpy()
+
+
+def nearest_distances(points: NDArray, known: NDArray) -> NDArray[np.float64]:
+    """Return each point's distance from the nearest `known` one."""
+    return nearest(points, known)[1][:, 0]

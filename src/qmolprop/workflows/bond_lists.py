@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from qmolprop.chem.homolysis import check_homolysis
-from qmolprop.chem.standardise import AS_NUMBERED
+from qmolprop.chem.standardise import AS_NUMBERED, NUMBERED_OR_PARENT
 from qmolprop.tables import columns
 from qmolprop.tables.pipeline import BondChoice, RowPipeline
-from qmolprop.tables.rows import BOND_CLAIMS, Rows
+from qmolprop.tables.rows import BOND_CLAIMS, Row, Rows
 from qmolprop.tables.sources import TableSource
 from qmolprop.tables.writing import join_results
 
@@ -19,11 +19,14 @@ def bond_pipeline(
     """Return the pipeline for these `bonds`: by default those in any `bond_index`, or else all."""
     if bonds is None:
         bonds = "homolytic" if columns.find_column(source.header, "bond_index") else "distinct"
-    return RowPipeline(source, smiles_column, AS_NUMBERED, check=check_homolysis, bonds=bonds)
+    rule = AS_NUMBERED if bonds == "homolytic" else NUMBERED_OR_PARENT
+    return RowPipeline(source, smiles_column, rule, check=check_homolysis, bonds=bonds)
 
 
-def bond_results(pipeline: RowPipeline, rows: Rows, results: dict[str, Any]) -> pd.DataFrame:
-    """Return `BOND_KEYS`, the results and the remarks, then the input's other columns.
+def bond_results(
+    pipeline: RowPipeline, rows: Rows, results: dict[str, Any], more: dict[str, Any] | None = None
+) -> pd.DataFrame:
+    """Return `BOND_KEYS`, the results, the remarks and any `more`, then the input's other columns.
 
     The index is that of the input row that each line came from.
     """
@@ -34,8 +37,16 @@ def bond_results(pipeline: RowPipeline, rows: Rows, results: dict[str, Any]) -> 
             columns.plain_name(name) for name in ("bond_index", *BOND_CLAIMS, "error", "taken_as")
         }
         restated += [heading for heading in given.columns if columns.plain_name(heading) in names]
-    taken_as = [f"{row.cell}: {row.name}" if row.name else "" for row in rows.lines]
+    taken_as = list(map(_taken_as, rows.lines))
     remarks = {"error": rows.errors, "taken_as": taken_as, "note": rows.notes()}
-    table = pd.DataFrame(rows.bond_keys() | results | remarks, given.index)
+    table = pd.DataFrame(rows.bond_keys() | results | remarks | (more or {}), given.index)
     others = given.drop(columns=restated)
     return join_results(others, table, results_first=True) if others.shape[1] else table
+
+
+def _taken_as(row: Row) -> str:
+    """Return the cell as given and its meaning, if the `molecule` column has something else."""
+    if row.name:
+        return f"{row.cell}: {row.name}"
+    is_changed = row.molecule and row.molecule.smiles != str(row.cell).strip()
+    return f"{row.cell}: its neutral parent" if is_changed else ""

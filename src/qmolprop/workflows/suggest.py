@@ -96,4 +96,4 @@ def _assess(pipeline: RowPipeline, level: str, chunk: pd.DataFrame) -> tuple[pd.
         "in_domain": estimate.in_domain,
         "reaction": reactions,
     }
-    return bond_results(pipeline, rows, results), points
+    return bond_results(pipeline, rows, results, {"level": [level] * len(reactions)}), points

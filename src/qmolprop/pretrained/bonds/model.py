@@ -6,13 +6,11 @@ from qmolprop.errors import InputError, check_choice
 from qmolprop.features.graph_rows import GraphRows
 from qmolprop.pretrained.bonds.levels import LevelCorrection
 from qmolprop.pretrained.bonds.readout import BondReadout
+from qmolprop.pretrained.bonds.table import LEVELS
 from qmolprop.pretrained.encoder import TARGETS, BondEmbedding, PretrainedEncoder, shipped_encoder
 from qmolprop.pretrained.heads import DEFAULT_HEAD, Head
 from qmolprop.pretrained.shipped import load_shipped
 from qmolprop.uncertainty.estimates import Estimate, Estimates
-
-# Level -> the shipped correction that leads to it from DFT.
-LEVELS = {"dft": None, "g4": "bde-g4"}
 
 
 @dataclass(frozen=True)
@@ -32,26 +30,24 @@ class BondModel:
 
     def estimate(self, rows: GraphRows, head: Head = DEFAULT_HEAD) -> Estimates:
         """Predict `bde` and `bdfe`. The rows should be each molecule's distinct bonds."""
-        if not len(rows):
-            self._check_head(head)
-            return dict.fromkeys(TARGETS, Estimate.empty())
-        return self.estimate_embedded(self.encoder.embed(rows), head)
+        return self.estimate_embedded(self.encoder.embed(rows) if len(rows) else None, head)
 
-    def estimate_embedded(self, embedding: BondEmbedding, head: Head = DEFAULT_HEAD) -> Estimates:
-        """Predict from this encoder's output."""
-        self._check_head(head)
-        dft = self.readout.estimate(embedding, head)
-        return self.correction.correct(embedding, dft) if self.correction else dft
-
-    def _check_head(self, head: Head) -> None:
+    def estimate_embedded(
+        self, embedding: BondEmbedding | None, head: Head = DEFAULT_HEAD
+    ) -> Estimates:
+        """Predict from this encoder's output, which is None for no bonds."""
         if self.correction and head.is_quantum:
             raise InputError("The G4 correction is for the default head only.")
+        if embedding is None:
+            return dict.fromkeys(TARGETS, Estimate.empty())
+        dft = self.readout.estimate(embedding, head)
+        return self.correction.correct(embedding, dft) if self.correction else dft
 
 
 def shipped_bond_model(level: str = "dft") -> BondModel:
     """Return the model inside the package at one of `LEVELS`."""
     check_choice("level", level, LEVELS)
-    correction = LEVELS[level]
+    correction = LEVELS[level].correction
     return BondModel(
         shipped_encoder(), load_shipped("bde"), load_shipped(correction) if correction else None
     )

@@ -103,15 +103,8 @@ def _one_temperature(
 
 def _labels(given: pd.DataFrame, pipeline: RowPipeline) -> list[str]:
     """Return what the page calls each row: its names and identifiers, or the molecule as given."""
-    names = [
-        as_text(cells).tolist()
-        for heading, cells in given.items()
-        if columns.is_name_column(heading) or columns.plain_name(heading) in ("id", "label")
-    ]
-    molecules = as_text(given[pipeline.molecule_heading])
-    return [
-        " · ".join(filter(None, own)) or text for text, *own in zip(molecules, *names, strict=True)
-    ]
+    names, molecules = columns.compound_names(given), as_text(given[pipeline.molecule_heading])
+    return [name or text for name, text in zip(names, molecules, strict=True)]
 
 
 def _relative_to(

@@ -1,0 +1,92 @@
+"""Atoms' names, such as C3, by the numbering of the user's own drawing or SMILES."""
+
+import re
+
+from rdkit import Chem, rdBase
+
+from qmolprop.chem.bonds import Bond
+from qmolprop.chem.standardise import Molecule
+
+_MAX_MATCHES = 2000
+_HYDROGEN_OR_MAP = re.compile(r"\[\d*H|:")
+_KEEP_HYDROGENS = Chem.SmilesParserParams()
+_KEEP_HYDROGENS.removeHs = False
+_SAME_DEGREES = Chem.AdjustQueryParameters.NoAdjustments()
+_SAME_DEGREES.adjustHeavyDegree = True
+_SAME_DEGREES.adjustHeavyDegreeFlags = Chem.AdjustQueryWhichFlags.ADJUST_IGNORENONE
+
+
+class AtomNames:
+    """Names for a molecule's atoms, by their places in the SMILES `drawn`, counted from 1.
+
+    If all its heavy atoms have map numbers, those count instead. `drawn` may be a salt or another
+    spelling of the molecule; by default it is the molecule's own SMILES.
+    """
+
+    def __init__(self, molecule: Molecule, drawn: str | None = None) -> None:
+        self.molecule, drawn = molecule, drawn or molecule.smiles
+        self.numbers = list(range(1, molecule.mol.GetNumAtoms() + 1))
+        self._hydrogens: dict[int, list[int]] = {}  # the numbers of those drawn, by their atom
+        if drawn != molecule.smiles or _HYDROGEN_OR_MAP.search(drawn):
+            self._number_as_in(drawn)
+
+    def of_atom(self, index: int) -> str:
+        """Return a name such as `C3`."""
+        return f"{self.molecule.mol.GetAtomWithIdx(index).GetSymbol()}{self.numbers[index]}"
+
+    def of_bond(self, bond: Bond) -> tuple[str, str]:
+        """Return its atoms' names in order. A hydrogen comes last, with a number if it is drawn."""
+        if bond.end is not None:
+            first, second = sorted((bond.begin, bond.end), key=self.numbers.__getitem__)
+            return self.of_atom(first), self.of_atom(second)
+        drawn = self._hydrogens.get(bond.begin, [])
+        if drawn:
+            bonds = self.molecule.bonds.by_index.values()
+            place = [b for b in bonds if b.begin == bond.begin and b.end is None].index(bond)
+            drawn = drawn[place:]
+        return self.of_atom(bond.begin), f"H{drawn[0]}" if drawn else "H"
+
+    def _number_as_in(self, drawn: str) -> None:
+        with rdBase.BlockLogs():
+            whole = Chem.MolFromSmiles(drawn, _KEEP_HYDROGENS)
+            atoms = list(whole.GetAtoms())
+            if not all(atom.GetAtomMapNum() for atom in atoms if atom.GetAtomicNum() > 1):
+                for place, atom in enumerate(atoms, 1):
+                    atom.SetAtomMapNum(place)
+            hydrogens = {
+                atom.GetAtomMapNum(): sorted(
+                    other.GetAtomMapNum()
+                    for other in atom.GetNeighbors()
+                    if other.GetAtomicNum() == 1 and other.GetAtomMapNum()
+                )
+                for atom in atoms
+            }
+            heavy = Chem.RemoveHs(whole)
+        match = _match(self.molecule.mol, heavy)
+        self.numbers = [heavy.GetAtomWithIdx(index).GetAtomMapNum() for index in match]
+        self._hydrogens = {
+            index: [other for other in hydrogens[number] if other not in self.numbers]
+            for index, number in enumerate(self.numbers)
+        }
+
+
+def _match(mol: Chem.Mol, drawn: Chem.Mol) -> tuple[int, ...]:
+    """Return each atom's index in `drawn`, where charges, protons and double bonds may differ."""
+    query = Chem.AdjustQueryProperties(mol, _SAME_DEGREES)
+    if exact := drawn.GetSubstructMatch(query, useChirality=True):
+        return exact
+    skeleton = Chem.RWMol(mol)
+    for atom in mol.GetAtoms():
+        skeleton.ReplaceAtom(atom.GetIdx(), Chem.AtomFromSmarts(f"[#{atom.GetAtomicNum()}]"))
+    for bond in mol.GetBonds():
+        skeleton.ReplaceBond(bond.GetIdx(), Chem.BondFromSmarts("~"))
+
+    def n_equal_bonds(match: tuple[int, ...]) -> int:
+        ends = ((b, match[b.GetBeginAtomIdx()], match[b.GetEndAtomIdx()]) for b in mol.GetBonds())
+        return sum(
+            bond.GetBondType() == drawn.GetBondBetweenAtoms(begin, end).GetBondType()
+            for bond, begin, end in ends
+        )
+
+    matches = drawn.GetSubstructMatches(skeleton, uniquify=False, maxMatches=_MAX_MATCHES)
+    return max(matches, key=n_equal_bonds)
