@@ -103,6 +103,24 @@ def test_idle_qubits_save_work_and_change_nothing(seed, tiny_blocks):
         simulation = pickle.loads(pickle.dumps(simulation)) if seed % 2 else simulation
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("entanglement", ["linear", "full", "none"])
+def test_joined_gates_are_exact_where_a_diagonal_is_zero(dtype, entanglement, tiny_blocks):
+    rng = np.random.default_rng(0)
+    circuit = zz_feature_map(4, 3) + real_amplitudes(4, 3, entanglement)
+    assert any(each.moves["second_target"].any() for each in plan.plan(circuit).passes)
+    x = torch.tensor(rng.normal(size=(5, 4)), dtype=dtype, requires_grad=entanglement == "full")
+    for _ in range(5):
+        quarters = rng.integers(-2, 3, circuit.n_weights)
+        w = torch.tensor(quarters * np.pi / 2, dtype=dtype, requires_grad=True)
+        simulation, labels = Simulation(circuit, x), ("ZZZZ", "IXIZ")
+        ours, plain = simulation.expectations(w, labels), simulation.plain(w, labels)
+        found, expected = ([v, *torch.autograd.grad(1e6 * v.sum(), w)] for v in (ours, plain))
+        tolerance = 2e-5 if dtype == torch.float32 else 1e-13
+        torch.testing.assert_close(found[0], expected[0], atol=tolerance, rtol=0)
+        torch.testing.assert_close(found[1], expected[1], atol=1e6 * tolerance, rtol=0)
+
+
 def test_memory_follows_neither_the_depth_nor_the_rows(monkeypatch):
     def peak(reps, n_rows):
         circuit = zz_feature_map(12, 1) + real_amplitudes(12, reps)

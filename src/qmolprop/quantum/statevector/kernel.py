@@ -4,7 +4,7 @@ In a complex state a row takes two neighbouring lanes; `width` is that number. T
 adjoint method: each step is undone on the state and on its cotangent, so no state is stored.
 Each function works on the items `start` to `stop`, where an item is one block of one tile.
 
-Numba renews its cache only when this file changes. Touch it after editing `matrices` or `vectors`.
+Numba renews its cache only when this file changes. Touch it after editing what it imports.
 """
 
 from typing import Any
@@ -12,10 +12,10 @@ from typing import Any
 from numba import njit
 from numpy.typing import NDArray
 
+from qmolprop.quantum.statevector.blocks import apply_moves, undo_moves
 from qmolprop.quantum.statevector.matrices import add_gradients, fill_matrices
 from qmolprop.quantum.statevector.vectors import (
     cached,
-    compiled,
     count_bits,
     load,
     store,
@@ -31,6 +31,7 @@ def forward(
     source: NDArray,
     states: NDArray,
     steps: NDArray,
+    moves: NDArray,
     offsets: NDArray,
     bases: NDArray,
     parts: NDArray,
@@ -52,7 +53,7 @@ def forward(
             store(block, j, load(source, origin + offsets[j]) if len(source) else zeros(block))
         for lane in range(0, block.shape[1] if base == 0 and not len(source) else 0, width):
             block[0, lane] = 1
-        _apply(block, len(offsets), steps, base, matrices)
+        apply_moves(block, len(offsets), moves, base, matrices)
         for j in range(len(offsets)):
             store(states, origin + offsets[j], load(block, j))
 
@@ -64,19 +65,24 @@ def backward(
     cotangents: NDArray,
     states: NDArray,
     steps: NDArray,
+    moves: NDArray,
     offsets: NDArray,
     bases: NDArray,
     parts: NDArray,
     columns: NDArray,
     shared: NDArray,
     per_row: NDArray,
+    is_last: bool,
     block: NDArray,
     matrices: NDArray,
     overlaps: NDArray,
     of_shared: NDArray,
     of_rows: NDArray,
 ) -> None:
-    """Undo one pass, and add to the gradients of the angles. `of_rows` may have no angles."""
+    """Undo one pass, and add to the gradients of the angles. `of_rows` may have no angles.
+
+    Nothing reads what the last pass to be undone leaves, so it is not written back.
+    """
     fill_matrices(matrices, steps, False, parts, columns, (shared[0], per_row[0]))
     for item in range(start, stop):
         tile, base = item // len(bases), bases[item % len(bases)]
@@ -86,8 +92,8 @@ def backward(
         for j in range(len(offsets)):
             store(block, 2 * j, load(states, origin + offsets[j]))
             store(block, 2 * j + 1, load(cotangents, origin + offsets[j]))
-        _undo(block, len(offsets), steps, base, matrices, overlaps)
-        for j in range(len(offsets)):
+        undo_moves(block, len(offsets), moves, base, matrices, overlaps)
+        for j in range(0 if is_last else len(offsets)):
             store(states, origin + offsets[j], load(block, 2 * j))
             store(cotangents, origin + offsets[j], load(block, 2 * j + 1))
         if item == stop - 1 or base == bases[-1]:
@@ -148,80 +154,3 @@ def _pauli_times(states: NDArray, b: int, pauli: tuple[int, int, int], signs: ND
     if y_count & 1:
         return swap(other) * load(signs, 2 + is_negative)
     return other * load(signs, is_negative)
-
-
-@compiled
-def _apply(block: NDArray, size: int, steps: NDArray, base: int, matrices: NDArray) -> None:
-    for number in range(len(steps)):
-        step, at = steps[number], 8 * number
-        if base & step.outer_mask != step.outer_value:
-            continue
-        low, high = step.inner_value, step.inner_value + step.target
-        free = size - 1 - step.target - step.inner_mask
-        a, b = load(matrices, at), load(matrices, at + 1)
-        c, d = load(matrices, at + 2), load(matrices, at + 3)
-        j = 0
-        if step.is_real:
-            for _ in range(1 << count_bits(free)):
-                u, v = load(block, j + low), load(block, j + high)
-                store(block, j + low, a * u + b * v)
-                store(block, j + high, c * u + d * v)
-                j = (j - free) & free  # the next number with no other bits
-            continue
-        ai, bi = load(matrices, at + 4), load(matrices, at + 5)
-        ci, di = load(matrices, at + 6), load(matrices, at + 7)
-        for _ in range(1 << count_bits(free)):
-            u, v = load(block, j + low), load(block, j + high)
-            us, vs = swap(u), swap(v)
-            store(block, j + low, a * u + b * v + ai * us + bi * vs)
-            store(block, j + high, c * u + d * v + ci * us + di * vs)
-            j = (j - free) & free
-
-
-@compiled
-def _undo(
-    block: NDArray, size: int, steps: NDArray, base: int, matrices: NDArray, overlaps: NDArray
-) -> None:
-    """In `block` each amplitude (u, v) is followed by its cotangent (p, q).
-
-    A gradient needs only the anti-Hermitian part of the sum of (p, q) (u, v)^H, which four vectors
-    of `overlaps` give: the real and imaginary sums off the diagonal, and the two on it.
-    """
-    for number in range(len(steps) - 1, -1, -1):
-        step, at = steps[number], 8 * number
-        if base & step.outer_mask != step.outer_value:
-            continue
-        low, high = 2 * step.inner_value, 2 * (step.inner_value + step.target)
-        free = 2 * (size - 1 - step.target - step.inner_mask)
-        a, b = load(matrices, at), load(matrices, at + 1)
-        c, d = load(matrices, at + 2), load(matrices, at + 3)
-        upper, lower, j = zeros(block), zeros(block), 0
-        if step.is_real:
-            for _ in range(1 << count_bits(free)):
-                u, v = load(block, j + low), load(block, j + high)
-                p, q = load(block, j + low + 1), load(block, j + high + 1)
-                upper, lower = upper + p * v, lower + q * u
-                store(block, j + low, a * u + c * v)
-                store(block, j + low + 1, a * p + c * q)
-                store(block, j + high, b * u + d * v)
-                store(block, j + high + 1, b * p + d * q)
-                j = (j - free) & free
-        else:
-            ai, bi = load(matrices, at + 4), load(matrices, at + 5)
-            ci, di = load(matrices, at + 6), load(matrices, at + 7)
-            across, first, second = zeros(block), zeros(block), zeros(block)
-            for _ in range(1 << count_bits(free)):
-                u, v = load(block, j + low), load(block, j + high)
-                p, q = load(block, j + low + 1), load(block, j + high + 1)
-                us, vs = swap(u), swap(v)
-                upper, lower = upper + p * v, lower + q * u
-                across, first, second = across + p * vs + q * us, first + p * us, second + q * vs
-                store(block, j + low, a * u + c * v - ai * us - ci * vs)
-                store(block, j + high, b * u + d * v - bi * us - di * vs)
-                store(block, j + low + 1, swap(ai * p + ci * q) + a * p + c * q)
-                store(block, j + high + 1, swap(bi * p + di * q) + b * p + d * q)
-                j = (j - free) & free
-            store(overlaps, 4 * number + 1, load(overlaps, 4 * number + 1) + across)
-            store(overlaps, 4 * number + 2, load(overlaps, 4 * number + 2) + first)
-            store(overlaps, 4 * number + 3, load(overlaps, 4 * number + 3) + second)
-        store(overlaps, 4 * number, load(overlaps, 4 * number) + (upper - lower))

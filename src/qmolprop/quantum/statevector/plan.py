@@ -21,15 +21,14 @@ from qmolprop.quantum.angle_table import AngleTable
 from qmolprop.quantum.angles import Angle, sources_of
 from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.gates import GATES, Gate, expand
+from qmolprop.quantum.statevector.moves import Action, moves_of
 
 BLOCK_QUBITS = 12  # up to 256 kB of states and as much of cotangents: a second-level cache
 _FACTOR_WORK = 20  # a matrix that differs by row is built anew for each tile
 STEP = np.dtype(
     [
-        *((name, np.int64) for name in ("target", "inner_mask", "inner_value")),  # bits in a block
-        *((name, np.int64) for name in ("outer_mask", "outer_value")),  # controls outside it
         *((name, np.int64) for name in ("first_factor", "end_factor")),
-        *((name, np.bool_) for name in ("is_real", "is_per_row", "has_shared_angle")),
+        *((name, np.bool_) for name in ("is_per_row", "has_shared_angle")),
     ],
     align=True,
 )
@@ -39,6 +38,7 @@ class Pass(NamedTuple):
     """Amplitude j of block b is number `bases[b] + offsets[j]` of the state."""
 
     steps: NDArray
+    moves: NDArray
     offsets: NDArray[np.int64]
     bases: NDArray[np.int64]
 
@@ -64,11 +64,12 @@ class Plan(NamedTuple):
     def work(self) -> float:
         """The cost of a tile, in real 2 by 2 products on its vectors."""
         total = 0.0
-        for steps, offsets, bases in self.passes:
-            n_fixed = np.bitwise_count(steps["inner_mask"]) + np.bitwise_count(steps["outer_mask"])
+        for steps, moves, offsets, bases in self.passes:
+            n_fixed = np.bitwise_count(moves["inner_mask"]) + np.bitwise_count(moves["outer_mask"])
             n_pairs = len(offsets) * len(bases) / 2.0 ** (1 + n_fixed)
+            is_double = (moves["second_target"] > 0) | ~moves["is_real"]
             n_row_factors = steps["is_per_row"] * (steps["end_factor"] - steps["first_factor"])
-            total += n_pairs @ np.where(steps["is_real"], 1, 2) + _FACTOR_WORK * n_row_factors.sum()
+            total += n_pairs @ (1 + is_double) + _FACTOR_WORK * n_row_factors.sum()
         return total
 
 
@@ -207,10 +208,12 @@ def _pass(
 ) -> Pass:
     """Return the pass. Add its steps' factors to the list, and take its targets from `idle`."""
     inner = {qubit: 1 << place for place, qubit in enumerate(qubits)}
-    outer = {qubit: 1 << qubit for qubit in range(n_qubits) if qubit not in inner}
-    steps = []
+    outer = [qubit for qubit in range(n_qubits) if qubit not in inner]
+    steps: list[tuple] = []
+    gates: list[list[Action]] = []
     for fused in group:
         idle.discard(fused.target)
+        gates.append([])
         for setting in product(*((0,) if qubit in idle else (0, 1) for qubit in fused.controls)):
             own = [
                 (factor, column)
@@ -218,21 +221,17 @@ def _pass(
                 for constant in [gate.angle if column.place < 0 else None]
                 if (factor := _factor(gate.name, setting, constant))
             ]
-            if own:
-                ones = [qubit for qubit, bit in zip(fused.controls, setting, strict=True) if bit]
-                masks = [
-                    sum(bits.get(qubit, 0) for qubit in chosen)
-                    for bits in (inner, outer)
-                    for chosen in (idle.union(fused.controls), ones)
-                ]
-                places = len(factors), len(factors) + len(own)
-                is_real = all(factor.is_real for factor, _ in own)
-                is_per_row = any(column.is_per_row for _, column in own)
-                has_shared = any(column.place >= 0 and not column.is_per_row for _, column in own)
-                kinds = is_real, is_per_row, has_shared
-                steps.append((inner[fused.target], *masks, *places, *kinds))
-                factors += [(factor.parts, column) for factor, column in own]
-    return Pass(np.array(steps, dtype=STEP), _basis_numbers(inner), _basis_numbers(outer))
+            if not own:
+                continue
+            conditions = dict.fromkeys(idle, 0) | dict(zip(fused.controls, setting, strict=True))
+            is_real = all(factor.is_real for factor, _ in own)
+            gates[-1].append(Action(len(steps), fused.target, conditions, is_real))
+            is_per_row = any(column.is_per_row for _, column in own)
+            has_shared = any(column.place >= 0 and not column.is_per_row for _, column in own)
+            steps.append((len(factors), len(factors) + len(own), is_per_row, has_shared))
+            factors += [(factor.parts, column) for factor, column in own]
+    numbers = _basis_numbers(inner), _basis_numbers(outer)
+    return Pass(np.array(steps, dtype=STEP), moves_of(gates, inner), *numbers)
 
 
 class _Factor(NamedTuple):

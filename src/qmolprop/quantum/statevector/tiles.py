@@ -16,6 +16,7 @@ from qmolprop.quantum.circuit import Circuit
 from qmolprop.quantum.memory import check_states
 from qmolprop.quantum.observables import pauli_masks
 from qmolprop.quantum.statevector import kernel
+from qmolprop.quantum.statevector.blocks import SPARE_VECTORS
 from qmolprop.quantum.statevector.plan import BLOCK_QUBITS, Pass, Plan, plan
 from qmolprop.quantum.statevector.vectors import BYTES
 
@@ -148,13 +149,16 @@ class TiledSimulation:
         overlaps = np.zeros((len(each.steps), 4, self.lanes), self.dtype)
         shared = np.zeros((len(self.ansatz.shared.frequencies), self.lanes), self.dtype)
         gradients = shared, np.zeros_like(of_rows) if start else of_rows
-        kernel.backward(start, stop, *inputs, *self._scratch(each, start), overlaps, *gradients)
+        is_last, scratch = each is self.ansatz.passes[0], self._scratch(each, start)
+        kernel.backward(start, stop, *inputs, is_last, *scratch, overlaps, *gradients)
         return gradients
 
     def _scratch(self, each: Pass, start: int) -> tuple[NDArray, NDArray]:
         """Return a block and room for matrices: one pair for the first thread, and so on."""
         size = 2 * len(each.offsets)
-        room = self._buffer(("scratch", start, len(each.steps)), size + 8 * len(each.steps))
+        room = self._buffer(
+            ("scratch", start, len(each.steps)), size + 8 * len(each.steps) + SPARE_VECTORS
+        )
         return room[:size], room[size:].reshape(-1, 8, self.lanes)
 
     def _expectations(self, states: NDArray) -> NDArray:

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from llvmlite.binding import get_host_cpu_features
 from numba import config, njit, types
@@ -102,6 +103,20 @@ def negate_even(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def nonzero(_: Any, vector: Any) -> Any:
+    """Replace lanes that are too small to count beside 1 by a number that can be divided by."""
+    least = float(np.finfo(vector.dtype.name).eps) / 64
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        (lanes,) = values
+        floor = lanes.type([least] * vector.count)
+        is_small = builder.fcmp_ordered("<", builder.fmul(lanes, lanes), builder.fmul(floor, floor))
+        return builder.select(is_small, floor, lanes)
+
+    return vector(vector), generate
+
+
+@intrinsic
 def count_bits(_: Any, number: Any) -> Any:
     """Return the number of ones."""
     return types.intp(types.intp), lambda _, builder, __, values: builder.ctpop(values[0])
@@ -127,3 +142,4 @@ def _define(function: Callable, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
