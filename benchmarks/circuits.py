@@ -14,6 +14,7 @@ from sklearn.datasets import make_friedman1
 from benchmarks.timing import command, header, row, seconds
 from qmolprop.models import VQR
 from qmolprop.models.quantum.objective import Objective
+from qmolprop.parallel import thread_pools
 from qmolprop.quantum import fidelity_kernel, real_amplitudes, zz_feature_map
 from qmolprop.quantum.expectations import Execution
 from qmolprop.quantum.observables import as_observables
@@ -39,6 +40,12 @@ def ours(x, y, w, circuit=None):
         fit_output=False,
     )
     return lambda: objective.evaluate(w).loss, lambda: objective.evaluate(w, True).gradient
+
+
+def as_in_a_fit(work, budget=1.0):
+    """Return the seconds with the one BLAS thread that the minimiser leaves."""
+    with thread_pools().limit(limits=1, user_api="blas"):
+        return seconds(work, budget)
 
 
 def aer(x, y, w):
@@ -105,7 +112,7 @@ def paper_size():
             seconds(lambda: kernel.evaluate(x), 0, warm_up=False),
         ),
     ]:
-        time = seconds(mine)
+        time = as_in_a_fit(mine)
         row(name, 1e3 * time, peer, 1e3 * theirs, theirs / time)
     row("Encoding and the first loss", 1e3 * seconds(lambda: ours(x, y, w)[0]()), "", "", "")
 
@@ -137,7 +144,7 @@ def qubit_counts():
     for n, n_rows in ((4, 800), (10, 800), (14, 64), (18, 8)):
         data = problem(n, n_rows)
         encoding = seconds(lambda data=data: ours(*data)[0](), 0, warm_up=False)
-        loss, gradient = (seconds(work, 0.5) for work in ours(*data))
+        loss, gradient = (as_in_a_fit(work, 0.5) for work in ours(*data))
         theirs = seconds(aer(*data), 0, warm_up=False)
         row(n, n_rows, 1e3 * encoding, 1e3 * loss, 1e3 * gradient, 1e3 * theirs, theirs / loss)
 

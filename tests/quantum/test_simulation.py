@@ -9,20 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from qiskit.quantum_info import SparsePauliOp, Statevector
 
-from qmolprop import InputError
+from qmolprop import InputError, quantum
 from qmolprop.quantum import (
     Circuit,
     Simulation,
     angle_encoding,
+    efficient_su2,
     expectation,
     real_amplitudes,
     simulators,
     statevector,
     zz_feature_map,
 )
+from qmolprop.quantum.expectations import Execution, Expectations
 from qmolprop.quantum.library import trainable_twin
 from qmolprop.quantum.separated import qubit_groups
 from qmolprop.quantum.statevector import plan, tiles
+from qmolprop.quantum.statevector.collapsed import CollapsedSimulation
 from tests.oracles import differences, qiskit_values, random_circuit, random_labels, to_qiskit
 
 
@@ -119,6 +122,31 @@ def test_joined_gates_are_exact_where_a_diagonal_is_zero(dtype, entanglement, ti
         tolerance = 2e-5 if dtype == torch.float32 else 1e-13
         torch.testing.assert_close(found[0], expected[0], atol=tolerance, rtol=0)
         torch.testing.assert_close(found[1], expected[1], atol=1e6 * tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("encode", [angle_encoding, zz_feature_map])
+@pytest.mark.parametrize("build", [real_amplitudes, efficient_su2])
+@pytest.mark.parametrize("scale", [None, 2])
+def test_many_rows_of_few_qubits_go_through_one_matrix(encode, build, scale):
+    rng, ansatz = np.random.default_rng(0), build(3, 6)
+    if scale:  # shared weights inside formulas
+        ansatz = ansatz.substitute(
+            weights=[scale * quantum.w[n % 5] for n in range(ansatz.n_weights)]
+        )
+    circuit, labels = encode(3) + ansatz, ("ZZZ", "IZI")
+    x, slopes = torch.tensor(rng.normal(size=(101, 3))), rng.normal(size=(101, 2))
+    assert CollapsedSimulation.is_cheaper(circuit, x, labels)
+    w = torch.tensor(rng.normal(size=circuit.n_weights), requires_grad=True)
+    plain = Simulation(circuit, x).plain(w, labels)
+    expected = [plain, *torch.autograd.grad(plain, w, torch.tensor(slopes))]
+    bound = Expectations(circuit, labels, x, Execution.of())
+    ours, (values, pull_back) = bound(w), bound.pulled_back(w.detach().numpy())
+    bound(w + 1)  # a later call must not spoil the gradients
+    for found in (
+        [ours, *torch.autograd.grad(ours, w, torch.tensor(slopes))],
+        [torch.tensor(values), torch.tensor(pull_back(slopes))],
+    ):
+        torch.testing.assert_close(found, expected, atol=1e-11, rtol=0)
 
 
 def test_memory_follows_neither_the_depth_nor_the_rows(monkeypatch):

@@ -45,6 +45,8 @@ class AngleTable:
         ]
         self._outputs = columns(angles)
         self.reads_weights = any(step.operation == "w" for step in steps)
+        # If the angles are bare inputs, their places among the features and then the weights.
+        self.selection = None if order else self._outputs
         self._n_weights = n_weights
         self._is_identity = not order and self._outputs.tolist() == [*range(n_features + n_weights)]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from numbers import Integral
 
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from qmolprop.errors import InputError
@@ -18,7 +18,7 @@ from qmolprop.quantum.devices.shifts import measured_expectations
 from qmolprop.quantum.noise import IDEAL, Noise, NoiseModel, noise_model
 from qmolprop.quantum.observables import AnyObservables, as_observables
 from qmolprop.quantum.simulators import exact_simulation
-from qmolprop.quantum.statevector.simulation import as_matrix, as_weights
+from qmolprop.quantum.statevector.simulation import Pulled, Simulation, as_matrix, as_weights
 
 
 @dataclass
@@ -80,6 +80,24 @@ class Expectations:
             return self._exact.expectations(weights, self.labels)
         device, shots = self.execution.device, self.execution.shots
         return measured_expectations(device, self.circuit, self.labels, self.x, weights, shots)
+
+    def pulled_back(self, weights: NDArray, with_gradient: bool = True) -> Pulled:
+        """Return the values as an array, and the way from their slopes to the weights' gradient."""
+        exact = self._exact
+        if isinstance(exact, Simulation) and (direct := exact.pulled_back(weights, self.labels)):
+            return direct
+        point = self.x.new_tensor(weights, requires_grad=with_gradient)
+        with torch.set_grad_enabled(with_gradient):
+            values = self(point)
+        found = values.detach().numpy()
+
+        def pull_back(slopes: NDArray) -> NDArray:
+            # Converting in torch would wake its threads, which then spin beside the kernel's.
+            of_values = torch.from_numpy(slopes.astype(found.dtype))
+            (gradient,) = torch.autograd.grad(values, point, of_values)
+            return gradient.numpy().astype(float)
+
+        return found.astype(float), pull_back
 
 
 def expectation(

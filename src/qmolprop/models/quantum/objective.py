@@ -1,12 +1,10 @@
 """The loss that a variational model minimises."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -14,11 +12,11 @@ from qmolprop.models.optimizers import spsa_offset
 from qmolprop.quantum import Circuit
 from qmolprop.quantum.expectations import Execution, Expectations
 from qmolprop.quantum.observables import Observables
+from qmolprop.quantum.statevector.simulation import Pulled
 
 # Keeps the output weights from growing until they amplify a faint signal, and with it rounding.
 _RIDGE = 1e-5
 _MEMORY = 0.8  # the share of earlier mini-batches in the moments that give the output layer
-PullBack = Callable[[NDArray], NDArray]  # from the slopes of the values to those of the weights
 
 
 class Evaluation(NamedTuple):
@@ -106,7 +104,7 @@ class Objective:
         weights: NDArray,
         with_gradient: bool,
         rng: np.random.Generator | None,
-    ) -> tuple[NDArray, PullBack]:
+    ) -> Pulled:
         """Return the `(rows, labels)` values, and the way back from them."""
         if with_gradient and self.gradient == "spsa":
             offset = spsa_offset(len(weights), np.random.default_rng(rng))
@@ -115,18 +113,7 @@ class Objective:
                 for step in (offset, -offset)
             )
             return (ahead + behind) / 2, lambda s: (s * (ahead - behind)).sum() / (2 * offset)
-        point = self.angles.new_tensor(weights, requires_grad=with_gradient)
-        with torch.set_grad_enabled(with_gradient):
-            values = expectations(point)
-        found = values.detach().numpy()
-
-        def pull_back(slopes: NDArray) -> NDArray:
-            # Converting in torch would wake its threads, which then spin beside the kernel's.
-            of_values = torch.from_numpy(slopes.astype(found.dtype))
-            (gradient,) = torch.autograd.grad(values, point, of_values)
-            return gradient.numpy().astype(float)
-
-        return found.astype(float), pull_back
+        return expectations.pulled_back(weights, with_gradient)
 
     def _output_layer(
         self, outputs: NDArray, targets: NDArray, shares: NDArray, penalty: NDArray, is_batch: bool

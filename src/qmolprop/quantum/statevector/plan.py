@@ -54,7 +54,7 @@ class Plan(NamedTuple):
     """A step's matrix is the product of its factors, each `parts @ (1, cos, sin)` of one angle."""
 
     passes: list[Pass]
-    parts: NDArray[np.float64]  # (factors, 3, 2 * 2, 2): real and imaginary parts
+    parts: dict[np.dtype, NDArray]  # (factors, 3, 2 * 2, 2): real and imaginary parts
     columns: NDArray[np.int64]  # (factors, 2): each one's `_Column`
     shared: Angles
     per_row: Angles
@@ -115,7 +115,8 @@ def plan(circuit: Circuit, from_zero: bool = True) -> Plan:
     )
     factor_columns = np.array([column for _, column in factors], dtype=np.int64).reshape(-1, 2)
     is_real = not parts.imag.any()
-    return Plan(passes, parts.view(float), factor_columns, shared, per_row, is_real)
+    by_type = {dtype: parts.view(float).astype(dtype) for dtype in map(np.dtype, "fd")}
+    return Plan(passes, by_type, factor_columns, shared, per_row, is_real)
 
 
 @cache

@@ -1,11 +1,11 @@
 """Exact, batched and differentiable simulation of a circuit's state vector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from qmolprop.errors import InputError
@@ -18,6 +18,7 @@ from qmolprop.quantum.statevector.plain import plain_expectations, plain_states
 # Amplitudes times gates. Torch does this much in a small part of the time that Numba takes to load.
 _MAX_PLAIN_WORK = 2_500_000
 Labels = tuple[str, ...] | None  # None asks for the states
+Pulled = tuple[NDArray, Callable[[NDArray], NDArray]]  # values, and from their slopes to a gradient
 
 
 class Simulation:
@@ -53,6 +54,23 @@ class Simulation:
         """Return the `(rows, labels)` expectations of Pauli strings, in bounded memory."""
         return self._run(as_weights(weights, self.circuit, self.x), tuple(labels))
 
+    def pulled_back(self, weights: NDArray, labels: tuple[str, ...]) -> Pulled | None:
+        """Be `Expectations.pulled_back` without torch, if each weight is an angle as it stands.
+
+        On a narrow circuit torch's bookkeeping takes longer than the simulation.
+        """
+        tiled = self._kernel(labels)
+        chosen = tiled.ansatz.shared.table.selection
+        if chosen is None or tiled.ansatz.per_row.table.reads_weights:
+            return None
+        waves = tiled.waves_at(weights.astype(tiled.dtype))
+
+        def pull_back(slopes: NDArray) -> NDArray:
+            of_angles, _ = tiled.backward(waves, slopes.astype(tiled.dtype), False)
+            return np.bincount(chosen, of_angles, len(weights))
+
+        return tiled.forward(waves).astype(float), pull_back
+
     def plain(self, weights: Tensor, labels: Labels) -> Tensor:
         """Return the same by torch alone."""
         keeps = needs_gradient(self.x, weights)
@@ -70,11 +88,17 @@ class Simulation:
         self._is_first_call = False
         if is_small or not x.is_cpu or not len(x):
             return self.plain(weights, labels)
+        return _Adjoint.apply(x, weights, self, labels)
+
+    def _kernel(self, labels: Labels) -> Any:
         if labels not in self._tiled:
+            from qmolprop.quantum.statevector.collapsed import CollapsedSimulation
             from qmolprop.quantum.statevector.tiles import TiledSimulation
 
-            self._tiled[labels] = TiledSimulation(circuit, x, labels)
-        return _Adjoint.apply(x, weights, self, labels)
+            job: tuple = self.circuit, self.x, labels
+            kind = CollapsedSimulation if CollapsedSimulation.is_cheaper(*job) else TiledSimulation
+            self._tiled[labels] = kind(*job)
+        return self._tiled[labels]
 
 
 class _Adjoint(torch.autograd.Function):
@@ -82,7 +106,7 @@ class _Adjoint(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, weights: Tensor, simulation: Any, labels: Labels) -> Tensor:
-        tiled = simulation._tiled[labels]
+        tiled = simulation._kernel(labels)
         ctx.save_for_backward(x, weights)
         ctx.simulation, ctx.labels = simulation, labels
         ctx.inputs = [part.detach().requires_grad_(part.requires_grad) for part in (x, weights)]
@@ -98,7 +122,7 @@ class _Adjoint(torch.autograd.Function):
         if is_second_order:
             pairs = [(ctx.simulation.plain(inputs[1], ctx.labels), slopes)]
         else:
-            tiled = ctx.simulation._tiled[ctx.labels]
+            tiled = ctx.simulation._kernel(ctx.labels)
             found = tiled.backward(ctx.waves, slopes.numpy(), ctx.angles[1].requires_grad)
             pairs = [(a, torch.from_numpy(g).to(a)) for a, g in zip(ctx.angles, found, strict=True)]
         outputs, of_outputs = zip(*(pair for pair in pairs if pair[0].requires_grad), strict=True)

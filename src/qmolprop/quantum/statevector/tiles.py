@@ -65,15 +65,28 @@ class TiledSimulation:
     def waves(self, shared: NDArray, per_row: NDArray, of: Plan | None = None) -> Waves:
         """Return the waves of the ansatz's angles, or those of another plan's."""
         of = of or self.ansatz
-        turns = np.empty((1, len(shared), self.lanes), self.dtype)
-        turns[0] = (shared * of.shared.frequencies)[:, None]
+        turns, of_shared = (
+            shared * of.shared.frequencies,
+            np.empty((1, len(shared), 2, 1), self.dtype),
+        )
+        of_shared[0, :, 0, 0], of_shared[0, :, 1, 0] = np.cos(turns), np.sin(turns)
         of_rows = self._row_waves if of is self.ansatz else None
         if of_rows is None:
-            frequencies = of.per_row.frequencies.astype(self.dtype)
-            of_rows = _cos_and_sin(self._in_tiles(per_row * frequencies))
+            tiles = torch.from_numpy(
+                self._in_tiles(per_row * of.per_row.frequencies.astype(self.dtype))
+            )
+            of_rows = torch.stack([tiles.cos(), tiles.sin()], dim=2).numpy()
         if of is self.ansatz and not of.per_row.table.reads_weights:
             self._row_waves = of_rows
-        return Waves(_cos_and_sin(turns), of_rows)
+        return Waves(of_shared.repeat(self.lanes, axis=3), of_rows)
+
+    def waves_at(self, weights: NDArray) -> Waves:
+        """Return the ansatz's waves for these weights."""
+        chosen = self.ansatz.shared.table.selection
+        if chosen is not None and self._row_waves is not None:
+            return self.waves(weights[chosen], weights[:0])
+        shared, per_row = self.angles(self.x, torch.from_numpy(weights))
+        return self.waves(shared.numpy(), per_row.numpy())
 
     def forward(self, waves: Waves) -> NDArray:
         """Return `(rows, labels)` values, or `(rows, 2^n, 2)` real and imaginary parts."""
@@ -137,7 +150,7 @@ class TiledSimulation:
 
     def _arguments(self, of: Plan, waves: Waves, rows: range | None) -> tuple:
         per_row = waves.per_row[rows.start // self.tile_rows :] if rows else waves.per_row
-        return of.parts.astype(self.dtype), of.columns, waves.shared, per_row
+        return of.parts[self.dtype], of.columns, waves.shared, per_row
 
     def _apply(self, each: Pass, inputs: tuple, start: int, stop: int) -> None:
         kernel.forward(start, stop, *inputs, self.width, *self._scratch(each, start))
@@ -235,23 +248,25 @@ class TiledSimulation:
 
 
 @lru_cache(maxsize=64)
+def split_encoding(circuit: Circuit) -> tuple[Circuit, Circuit]:
+    """Return the gates before the first weight, and the rest."""
+    is_trained = ["w" in sources_of(angle) for angle in circuit.angles]
+    cut = [*is_trained, True].index(True)
+    encoding = Circuit(circuit.n_qubits, circuit.gates[:cut], n_features=circuit.n_features)
+    return encoding, circuit.with_gates(circuit.gates[cut:])
+
+
+@lru_cache(maxsize=64)
 def _plans(circuit: Circuit, needs_feature_gradients: bool) -> tuple[Plan | None, Plan]:
     """Return the plan of the gates that no gradient has to pass, if any, and that of the rest."""
-    is_trained = ["w" in sources_of(angle) for angle in circuit.angles]
-    if needs_feature_gradients or not any(is_trained) or is_trained[0]:
+    encoding, trained = split_encoding(circuit)
+    if needs_feature_gradients or not (encoding.gates and trained.gates):
         return None, plan(circuit)
-    cut = is_trained.index(True)
-    encoding = Circuit(circuit.n_qubits, circuit.gates[:cut], n_features=circuit.n_features)
-    ansatz = plan(circuit.with_gates(circuit.gates[cut:]), from_zero=False)
+    ansatz = plan(trained, from_zero=False)
     # A shallow encoding can cost less to run each time than it costs to start with no idle qubit.
-    if cut < len(circuit.gates) / 2 and plan(circuit).work < ansatz.work:
+    if len(encoding.gates) < len(trained.gates) and plan(circuit).work < ansatz.work:
         return None, plan(circuit)
     return plan(encoding), ansatz
-
-
-def _cos_and_sin(turns: NDArray) -> NDArray:
-    tensor = torch.from_numpy(turns)
-    return torch.stack([tensor.cos(), tensor.sin()], dim=2).numpy()
 
 
 @cache
