@@ -114,7 +114,7 @@ def paper_size():
     ]:
         time = as_in_a_fit(mine)
         row(name, 1e3 * time, peer, 1e3 * theirs, theirs / time)
-    row("Encoding and the first loss", 1e3 * seconds(lambda: ours(x, y, w)[0]()), "", "", "")
+    row("Encoding and the first loss", 1e3 * as_in_a_fit(lambda: ours(x, y, w)[0]()), "", "", "")
 
 
 def fits():
