@@ -23,6 +23,11 @@ def bond_names(smiles, drawn=None):
         ("[Na+].[O-]C=O", "C3-H O2-C3 O2-H"),
         ("O=CO[K]", "C2-H C2-O3 O3-H"),
         ("[Cl-].[NH3+]O", "N2-H N2-H N2-O3 O3-H"),
+        ("Cl.[nH]1cccn1", "C3-H C4-H C5-H N2-H"),
+        ("Cl.n1ccc[nH]1", "C3-H C4-H C5-H N6-H"),
+        ("[H]/N=C/F", "C3-F4 C3-H N2-H1"),
+        ("[OH:1][F:1]", "O1-F2 O1-H"),
+        ("[Na+].[O-:9][CH:7]=[O:8]", "C7-H C7-O9 O9-H"),
         ("F[S+]([O-])Cl", "F1-S2 S2-Cl4"),
     ],
 )
@@ -30,7 +35,7 @@ def test_atoms_are_counted_as_written(smiles, expected):
     assert bond_names(smiles) == expected.split()
 
 
-@pytest.mark.parametrize("smiles", AWKWARD)
+@pytest.mark.parametrize("smiles", [*AWKWARD, "c1c[nH]cn1", "c1nn[nH]n1", "Cc1nc2ccccc2[nH]1"])
 def test_another_spelling_gets_the_names_of_the_one_drawn(smiles):
     for drawn in respellings(smiles):
         assert bond_names(smiles, drawn) == bond_names(drawn)

@@ -134,6 +134,7 @@ def test_many_rows_of_few_qubits_go_through_one_matrix(encode, build, scale):
             weights=[scale * quantum.w[n % 5] for n in range(ansatz.n_weights)]
         )
     circuit, labels = encode(3) + ansatz, ("ZZZ", "IZI")
+    circuit = Circuit(3, circuit.gates, n_weights=circuit.n_weights + 1)  # the last is unused
     x, slopes = torch.tensor(rng.normal(size=(101, 3))), rng.normal(size=(101, 2))
     assert CollapsedSimulation.is_cheaper(circuit, x, labels)
     w = torch.tensor(rng.normal(size=circuit.n_weights), requires_grad=True)

@@ -194,6 +194,11 @@ def test_a_salt_gives_its_neutral_parent_and_says_so(salt, parent):
     assert set(found["molecule"]) == {qmolprop.predict_properties(salt)["predicted_smiles"][0]}
 
 
+def test_an_inchi_is_numbered_as_its_smiles():
+    found = predict_bde("InChI=1S/CH4O/c1-2/h2H,1H3")
+    assert found[["atom1", "atom2"]].equals(predict_bde(found["molecule"][0])[["atom1", "atom2"]])
+
+
 def test_filters_pick_from_the_whole_table_and_lose_no_molecule():
     molecules = ["CC(C)CO", "bad", "FC(F)(F)F", "Cc1ccccc1N"]
     whole = predict_bde(molecules)

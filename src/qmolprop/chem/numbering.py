@@ -8,7 +8,8 @@ from qmolprop.chem.bonds import Bond
 from qmolprop.chem.standardise import Molecule
 
 _MAX_MATCHES = 2000
-_HYDROGEN_OR_MAP = re.compile(r"\[\d*H|:")
+_HYDROGEN_OR_MAP = re.compile(r"\[\d*H|:")  # where atoms do not simply count up
+_AROMATIC_NITROGEN = Chem.MolFromSmarts("[nD2]")
 _KEEP_HYDROGENS = Chem.SmilesParserParams()
 _KEEP_HYDROGENS.removeHs = False
 _SAME_DEGREES = Chem.AdjustQueryParameters.NoAdjustments()
@@ -19,7 +20,7 @@ _SAME_DEGREES.adjustHeavyDegreeFlags = Chem.AdjustQueryWhichFlags.ADJUST_IGNOREN
 class AtomNames:
     """Names for a molecule's atoms, by their places in the SMILES `drawn`, counted from 1.
 
-    If all its heavy atoms have map numbers, those count instead. `drawn` may be a salt or another
+    If each heavy atom has its own map number, those count instead. `drawn` may be a salt or another
     spelling of the molecule; by default it is the molecule's own SMILES.
     """
 
@@ -37,7 +38,7 @@ class AtomNames:
     def of_bond(self, bond: Bond) -> tuple[str, str]:
         """Return its atoms' names in order. A hydrogen comes last, with a number if it is drawn."""
         if bond.end is not None:
-            first, second = sorted((bond.begin, bond.end), key=self.numbers.__getitem__)
+            first, second = sorted((bond.begin, bond.end), key=self._place_in_a_name)
             return self.of_atom(first), self.of_atom(second)
         drawn = self._hydrogens.get(bond.begin, [])
         if drawn:
@@ -46,33 +47,36 @@ class AtomNames:
             drawn = drawn[place:]
         return self.of_atom(bond.begin), f"H{drawn[0]}" if drawn else "H"
 
+    def _place_in_a_name(self, index: int) -> tuple[bool, int]:
+        return self.molecule.mol.GetAtomWithIdx(index).GetAtomicNum() == 1, self.numbers[index]
+
     def _number_as_in(self, drawn: str) -> None:
         with rdBase.BlockLogs():
             whole = Chem.MolFromSmiles(drawn, _KEEP_HYDROGENS)
             atoms = list(whole.GetAtoms())
-            if not all(atom.GetAtomMapNum() for atom in atoms if atom.GetAtomicNum() > 1):
-                for place, atom in enumerate(atoms, 1):
-                    atom.SetAtomMapNum(place)
-            hydrogens = {
-                atom.GetAtomMapNum(): sorted(
-                    other.GetAtomMapNum()
-                    for other in atom.GetNeighbors()
-                    if other.GetAtomicNum() == 1 and other.GetAtomMapNum()
-                )
-                for atom in atoms
-            }
+            for atom in atoms:
+                atom.SetIntProp("place", atom.GetIdx())
             heavy = Chem.RemoveHs(whole)
-        match = _match(self.molecule.mol, heavy)
-        self.numbers = [heavy.GetAtomWithIdx(index).GetAtomMapNum() for index in match]
-        self._hydrogens = {
-            index: [other for other in hydrogens[number] if other not in self.numbers]
-            for index, number in enumerate(self.numbers)
-        }
+        matched = [heavy.GetAtomWithIdx(index) for index in _match(self.molecule.mol, heavy)]
+        own = [atoms[atom.GetIntProp("place")] for atom in matched]
+        maps = [atom.GetAtomMapNum() for atom in own if atom.GetAtomicNum() > 1]
+        has_maps = all(maps) and len(set(maps)) == len(maps)
+
+        def number(atom: Chem.Atom) -> int:
+            return atom.GetAtomMapNum() if has_maps else atom.GetIdx() + 1
+
+        self.numbers = list(map(number, own))
+        for index, atom in enumerate(own):
+            found = {number(other) for other in atom.GetNeighbors() if other.GetAtomicNum() == 1}
+            self._hydrogens[index] = sorted(found - {0, *self.numbers})
 
 
 def _match(mol: Chem.Mol, drawn: Chem.Mol) -> tuple[int, ...]:
     """Return each atom's index in `drawn`, where charges, protons and double bonds may differ."""
     query = Chem.AdjustQueryProperties(mol, _SAME_DEGREES)
+    for (index,) in mol.GetSubstructMatches(_AROMATIC_NITROGEN):  # no bond tells NH from N there
+        hydrogens = mol.GetAtomWithIdx(index).GetTotalNumHs()
+        query.GetAtomWithIdx(index).ExpandQuery(Chem.AtomFromSmarts(f"[#7;H{hydrogens},!+0]"))
     if exact := drawn.GetSubstructMatch(query, useChirality=True):
         return exact
     skeleton = Chem.RWMol(mol)
@@ -81,12 +85,13 @@ def _match(mol: Chem.Mol, drawn: Chem.Mol) -> tuple[int, ...]:
     for bond in mol.GetBonds():
         skeleton.ReplaceBond(bond.GetIdx(), Chem.BondFromSmarts("~"))
 
-    def n_equal_bonds(match: tuple[int, ...]) -> int:
+    def agreement(match: tuple[int, ...]) -> int:
         ends = ((b, match[b.GetBeginAtomIdx()], match[b.GetEndAtomIdx()]) for b in mol.GetBonds())
-        return sum(
+        atoms = zip(mol.GetAtoms(), map(drawn.GetAtomWithIdx, match), strict=True)
+        return sum(own.GetTotalNumHs() == other.GetTotalNumHs() for own, other in atoms) + sum(
             bond.GetBondType() == drawn.GetBondBetweenAtoms(begin, end).GetBondType()
             for bond, begin, end in ends
         )
 
     matches = drawn.GetSubstructMatches(skeleton, uniquify=False, maxMatches=_MAX_MATCHES)
-    return max(matches, key=n_equal_bonds)
+    return max(matches, key=agreement)

@@ -23,7 +23,7 @@ WHOLE_COMPOUND = "whole-compound-1"
 NEUTRAL_PARENT = "neutral-parent-2"
 NUMBERED_OR_PARENT = "numbered-or-parent-1"
 HEAVY_HYDROGEN = Chem.MolFromSmarts("[2#1,3#1]")
-_LONE_CHARGE = Chem.MolFromSmarts("[$([+{1-}]);!$(*~[-{1-}])]")
+_LONE_CHARGE = Chem.MolFromSmarts("[$([+{1-}]);!$(*~[-{1-}])]")  # unlike a nitro group's
 _NEEDS_NO_WORK = re.compile(  # a stereocentre, a pyrrole's nitrogen, or a nitro group
     r"\[C@@?H?\]|\[nH\]|\[N\+\]\(=O\)\[O-\](?=\)|$)|^O=\[N\+\]\(\[O-\]\)(?!\[|O)"
 )
@@ -89,16 +89,16 @@ def _neutral_parent(smiles: str, mol: Chem.Mol) -> Molecule:
 
 def _numbered_or_parent(smiles: str, mol: Chem.Mol) -> Molecule:
     """Take the neutral parent of a salt, an ion or a zwitterion, and keep all else as numbered."""
-    is_one_neutral = not _may_need_work(smiles) or not (
+    has_parent = _may_need_work(smiles) and (
         len(Chem.GetMolFrags(mol)) > 1
         or Chem.GetFormalCharge(mol)
         or mol.HasSubstructMatch(_LONE_CHARGE)
         or mol.HasSubstructMatch(IONIC_BOND)
     )
     # The parent would lose its deuterium, which changes a bond's energy.
-    if is_one_neutral or mol.HasSubstructMatch(HEAVY_HYDROGEN):
-        return _as_numbered(smiles, mol)
-    return _neutral_parent(smiles, mol)
+    if has_parent and not mol.HasSubstructMatch(HEAVY_HYDROGEN):
+        return _neutral_parent(smiles, mol)
+    return _as_numbered(smiles, mol)
 
 
 def _parent(mol: Chem.Mol) -> Chem.Mol:

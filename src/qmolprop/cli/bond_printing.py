@@ -31,7 +31,9 @@ def print_bonds(table: "pd.DataFrame") -> None:
             print()
             header = ["bond", "is like", "in", "DFT BDE", "distance"]
             print_table(header, [line for bond in bonds for line in _neighbour_lines(bond)])
-        origin = f"{taken_as}, {first['molecule']}" if taken_as else ""
+        origin = taken_as
+        if taken_as and not taken_as.endswith(f": {first['molecule']}"):
+            origin += f", {first['molecule']}"
         for note in filter(None, [origin, *first["note"].split("; ")]):
             _print_wrapped(printable(note))
         print()

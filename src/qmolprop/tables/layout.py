@@ -19,6 +19,7 @@ _COMMAS_IN_A_NAME = re.compile(r"\s*(?:InChI=|[N\d]\S?(?:,[NO\d]\S?)+[- ].*[a-z]
 _SMILES_AND_LABEL = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)")  # with any CXSMILES extension
 _ATOM_LINE = re.compile(r"\s*[A-Za-z]{1,2}(?:\s+[-+]?\d+\.\d*(?:[eE][-+]?\d+)?){3}\s*")
 _HEADING = re.compile(r"\S+(?: +(?:\([^()]*\)|\[[^][]*\]))?")  # a word, and any unit: T (C)
+_ADVICE = "Name the column with --smiles-columns, or add a header line that calls it smiles."
 _BEYOND_DOUBT = smiles_rank("smiles")
 
 _is_smiles = lru_cache(maxsize=1000)(molecules.is_smiles)
@@ -58,7 +59,7 @@ def find_layout(head: list[str], smiles_column: str | None) -> Layout:
     cells = max((_record(lines, mark)[0] for mark in _SEPARATORS), key=len)
     raise InputError(
         f"no line names a {smiles_column or 'SMILES'} column; the first reads {str(cells)[:300]}. "
-        "Name the column with --smiles-columns, or add a header line that calls it smiles."
+        + ("Check that name." if smiles_column else _ADVICE)
     )
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from qmolprop.chem.bonds import bond_type_name
 from qmolprop.chem.homolysis import ELEMENTS
+from qmolprop.chem.molecules import is_smiles
 from qmolprop.chem.numbering import AtomNames
 from qmolprop.chem.ring_bonds import ring_note
 from qmolprop.chem.standardise import AS_NUMBERED, standardise
@@ -76,12 +77,12 @@ class BondQuery:
     def __post_init__(self) -> None:
         check_choice("level", self.level, LEVELS)
         given = self.bond_types.split(",") if isinstance(self.bond_types, str) else self.bond_types
-        self.bond_types = list(dict.fromkeys(map(_bond_type, given)))
+        self.bond_types = list(dict.fromkeys(map(_bond_type, given or ())))
         if self.weakest is not None and not (
             isinstance(self.weakest, Integral) and self.weakest > 0
         ):
             raise InputError("weakest must be a whole number from 1.")
-        if self.neighbours not in range(MAX_NEIGHBOURS + 1):
+        if not (isinstance(self.neighbours, Integral) and 0 <= self.neighbours <= MAX_NEIGHBOURS):
             raise InputError(f"neighbours must be a whole number from 0 to {MAX_NEIGHBOURS}.")
 
 
@@ -197,7 +198,9 @@ def _atom_names(rows: Rows, chunk: pd.DataFrame) -> dict[int, AtomNames]:
         row = rows.lines[own[0]]
         if row.molecule is None:
             continue
-        drawn = None if row.name else str(row.cell).strip()
+        text = str(row.cell).strip()
+        is_drawn = text == row.molecule.smiles or (not row.name and is_smiles(text))
+        drawn = text if is_drawn else None
         if NUMBERED_ATOMS in chunk:
             drawn = chunk[NUMBERED_ATOMS].iloc[row.position]
         names[row.position] = AtomNames(row.molecule, drawn)

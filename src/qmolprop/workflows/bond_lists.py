@@ -48,5 +48,6 @@ def _taken_as(row: Row) -> str:
     """Return the cell as given and its meaning, if the `molecule` column has something else."""
     if row.name:
         return f"{row.cell}: {row.name}"
-    is_changed = row.molecule and row.molecule.smiles != str(row.cell).strip()
-    return f"{row.cell}: its neutral parent" if is_changed else ""
+    if row.molecule and row.molecule.smiles != str(row.cell).strip():  # a salt, or an InChI
+        return f"{row.cell}: {row.molecule.smiles}"
+    return ""

@@ -22,14 +22,18 @@ _PRODUCTS_PER_PAIR = 11  # the kernel's, forwards and backwards
 _READING_WORK = 40  # for each amplitude, in products
 
 
-class CollapsedSimulation(TiledSimulation):
-    """It is the simulation of the basis states, and gives the expectations for the rows of `x`."""
+class CollapsedSimulation:
+    """Stands in for a `TiledSimulation` that gives expectations."""
 
     def __init__(self, circuit: Circuit, x: Tensor, labels: Sequence[str]) -> None:
         (encoding, trained), n = split_encoding(circuit), circuit.n_qubits
         basis = np.arange(2**n)
         turns = x.new_tensor(np.pi * (basis[:, None] >> np.arange(n) & 1))
-        super().__init__(Circuit(n, angle_encoding(n).gates + trained.gates), turns, None)
+        gates = angle_encoding(n).gates + trained.gates
+        self._basis = TiledSimulation(Circuit(n, gates, n_weights=circuit.n_weights), turns, None)
+        self.ansatz, self.dtype = self._basis.ansatz, self._basis.dtype
+        self.waves, self.waves_at = self._basis.waves, self._basis.waves_at
+        self._is_complex = self._basis.width == 2
         encoder = TiledSimulation(encoding, x, None)
         states = encoder.forward(encoder.waves_at(x.new_zeros(0).numpy()))
         # Real and any imaginary parts, as `(parts, 2^n, rows)`.
@@ -38,7 +42,7 @@ class CollapsedSimulation(TiledSimulation):
         self._signs = np.where(np.bitwise_count(masks[:, None] & basis) % 2, -1, 1).astype(
             self.dtype
         )
-        shape = max(self.width, encoder.width), *self._encoded.shape[1:]
+        shape = max(self._basis.width, encoder.width), *self._encoded.shape[1:]
         self._final, self._room = np.empty((2, *shape), self.dtype)
         self._final_for: Waves | None = None
 
@@ -60,31 +64,33 @@ class CollapsedSimulation(TiledSimulation):
         return by_matrix < _PRODUCTS_PER_PAIR * by_kernel.work / size
 
     def angles(self, x: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-        return super().angles(self.x, weights)
+        """Return the angles for the basis states. The rows of `x` are already encoded."""
+        return self._basis.angles(self._basis.x, weights)
 
     def forward(self, waves: Waves) -> NDArray:
         squares = np.square(self._final_parts(waves), out=self._room)
         return (self._signs @ squares).sum(axis=0).T
 
     def backward(self, waves: Waves, slopes: NDArray, of_rows: bool) -> tuple[NDArray, NDArray]:
-        cotangents, size = self._room, 2**self.n_qubits
+        cotangents, size = self._room, self._signs.shape[1]
         weights = np.dot(self._signs.T, 2 * slopes.T)
         np.multiply(self._final_parts(waves), weights, out=cotangents)
         of_columns = np.zeros((size, size, 2), self.dtype)
         for part, encoded in enumerate(self._encoded):
             of_columns[..., 0] += encoded @ cotangents[part].T
-            if self.width == 2:
+            if self._is_complex:  # the imaginary part of conj(encoded) times the cotangents
                 of_columns[..., 1] += (1, -1)[part] * (encoded @ cotangents[1 - part].T)
-        return super().backward(waves, of_columns, of_rows)
+        return self._basis.backward(waves, of_columns, of_rows)
 
     def _final_parts(self, waves: Waves) -> NDArray:
         if self._final_for is not waves:
-            real, imaginary = np.ascontiguousarray(super().forward(waves).T)
-            encoded, final = self._encoded, self._final
-            if self.width == 2:
-                matrix = np.block([[real, -imaginary], [imaginary, real]])
-                encoded, final = (each.reshape(-1, each.shape[-1]) for each in (encoded, final))
-                real = matrix[:, : len(encoded)]
-            np.matmul(real, encoded, out=final)
+            matrix, imaginary = np.ascontiguousarray(self._basis.forward(waves).T)
+            if self._is_complex:
+                n_rows = self._final.shape[-1]
+                stacked = self._encoded.reshape(-1, n_rows)
+                matrix = np.block([[matrix, -imaginary], [imaginary, matrix]])[:, : len(stacked)]
+                np.matmul(matrix, stacked, out=self._final.reshape(-1, n_rows))
+            else:
+                np.matmul(matrix, self._encoded, out=self._final)
             self._final_for = waves
         return self._final

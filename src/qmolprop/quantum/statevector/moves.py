@@ -43,7 +43,7 @@ def moves_of(gates: Sequence[list[Action]], inner: dict[int, int]) -> NDArray:
             waiting.pop()
         else:
             rows += [
-                (inner[target], 0, *_masks(conditions, inner), number, 0, 0, 0, is_real)
+                _move([target], conditions, [number], is_real, inner)
                 for number, target, conditions, is_real in first
             ]
     return np.array(rows, dtype=MOVE)
@@ -71,10 +71,22 @@ def _joint_moves(first: list[Action], second: list[Action], inner: dict[int, int
             for action in actions
             if action.conditions.items() <= (conditions | {other: bit}).items()
         ]
-        if len(numbers) < 4:
+        if len(numbers) < 4:  # one of the gates does nothing to some of these amplitudes
             return []
-        rows.append((*map(inner.get, targets), *_masks(conditions, inner), *numbers, True))
+        rows.append(_move(targets, conditions, numbers, True, inner))
     return rows
+
+
+def _move(
+    targets: Sequence[int],
+    conditions: dict[int, int],
+    steps: list[int],
+    is_real: bool,
+    inner: dict[int, int],
+) -> tuple:
+    """Return a row of `MOVE`, from one target and its step, or from two and their four."""
+    bits, steps = [*map(inner.get, targets), 0][:2], [*steps, 0, 0, 0][:4]
+    return *bits, *_masks(conditions, inner), *steps, is_real
 
 
 def _masks(conditions: dict[int, int], inner: dict[int, int]) -> list[int]:
