@@ -82,11 +82,13 @@ class KernelRegressor(Regressor):
 
     def _solve_dual(self, points: NDArray, row: NDArray, y: NDArray) -> tuple:
         machine = sklearn.svm.SVR(kernel="precomputed", C=self.C, epsilon=self.epsilon)
-        kernel = self.kernel_matrix(points)
+        # Copying a large matrix into the rows' order takes longer than computing it.
+        is_distinct = len(points) == len(row)
+        kernel = self.kernel_matrix(points[row] if is_distinct else points)
         if self._has_noisy_kernel:
             values, vectors = np.linalg.eigh(kernel)
             kernel = vectors * (values.clip(min=0) + self._shot_noise(points)) @ vectors.T
-        machine.fit(kernel[np.ix_(row, row)], y)
+        machine.fit(kernel if is_distinct else kernel[np.ix_(row, row)], y)
         coef = np.bincount(row[machine.support_], machine.dual_coef_[0], len(points))
         return points[coef != 0], coef[coef != 0], machine.intercept_[0]
 

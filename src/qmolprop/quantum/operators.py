@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import linear
 
 from qmolprop.quantum.angle_table import gate_angles
 from qmolprop.quantum.circuit import Circuit
@@ -55,7 +56,7 @@ def act(matrix: Tensor, states: Tensor, axes: Sequence[int]) -> Tensor:
     moved = states.movedim(tuple(axes), last)
     size = matrix.shape[-1]
     if matrix.ndim == 2:
-        acted = (moved.reshape(-1, size) @ matrix.mT).view(moved.shape)
+        acted = linear(moved.reshape(-1, size), matrix).view(moved.shape)
     else:
         acted = moved.reshape(len(moved), moved.shape[1:].numel() // size, size) @ matrix.mT
         acted = acted.view(len(acted), *moved.shape[1:])

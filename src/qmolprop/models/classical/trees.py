@@ -111,9 +111,10 @@ class GradientBoosting(TreeEnsemble):
 
     def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
         n_bins = int(np.clip(len(y) / _ROWS_PER_BIN, 32, 255))
-        model = HistGradientBoostingRegressor(
-            **self.get_params(), max_bins=n_bins, early_stopping=False
-        )
+        settings = self.get_params()
+        if len(y) < 2 * self.min_samples_leaf:  # no tree can split, so all but the first add 0
+            settings["max_iter"] = 1
+        model = HistGradientBoostingRegressor(**settings, max_bins=n_bins, early_stopping=False)
         with thread_pools().limit(limits=1 if X.size < _MIN_THREADED else None, user_api="openmp"):
             model.fit(X, y)
         self.n_iter_ = model.n_iter_

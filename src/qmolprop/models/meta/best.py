@@ -16,7 +16,8 @@ from qmolprop.models.classical.trees import GradientBoosting
 from qmolprop.models.meta.search import inner_errors
 from qmolprop.models.settings import Seed, Several
 
-_INNER_FOLDS = 3
+_INNER_FOLDS, _N_KINDS = 3, 3
+_ROWS_FOR_ONE_FOLD = 2000  # a third of so many rows tells three kinds of model apart
 _SVR_RANGES = {"gamma": loguniform(0.03, 5), "C": loguniform(0.3, 50)}
 
 
@@ -24,7 +25,8 @@ class BestClassical(Regressor):
     """Of SVR, boosted trees and ridge regression, the one with the least error on inner folds.
 
     Beyond those three, `n_candidates` also tries points of the first two's grids, and then further
-    settings of SVR. The trees grow with the number of rows.
+    settings of SVR. The trees grow with the number of rows. From 2,000 rows, one inner fold
+    chooses among the first three.
     """
 
     def __init__(self, n_candidates: Several = 3, random_state: Seed = 0) -> None:
@@ -35,7 +37,10 @@ class BestClassical(Regressor):
         """Choose, with each of the `groups` in one fold, and refit on all rows."""
         X, y = self._check_fit(X, y, min_rows=_INNER_FOLDS)
         candidates = self._candidates(len(y))[: self.n_candidates]
-        errors = inner_errors(candidates, X, y, groups, _INNER_FOLDS)
+        is_quick = self.n_candidates <= _N_KINDS and len(y) >= _ROWS_FOR_ONE_FOLD
+        errors = inner_errors(
+            candidates, X, y, groups, _INNER_FOLDS, n_scored=1 if is_quick else None
+        )
         self.best_estimator_ = fit_clone(candidates[errors.argmin()], X, y)
         return self
 

@@ -56,8 +56,12 @@ def inner_errors(
     groups: ArrayLike | None,
     n_folds: int,
     checkpoint_dir: Path | None = None,
+    n_scored: int | None = None,
 ) -> NDArray[np.float64]:
-    """Return each candidate's mean absolute error over folds that keep the `groups` together."""
+    """Return each candidate's mean absolute error over folds that keep the `groups` together.
+
+    With `n_scored`, only so many of the folds are held out.
+    """
     values = np.asarray(y)
     labels = _or_each_row(groups, len(values))
 
@@ -68,6 +72,7 @@ def inner_errors(
 
     # Not GridSearchCV: its jobs would share torch's random state in a Dask worker's threads.
     folds = list(GroupKFold(n_folds, shuffle=True, random_state=0).split(values, groups=labels))
+    folds = folds[:n_scored]
     errors = run_jobs(partial(error, each, *fold) for each in candidates for fold in folds)
     done = list(progress.track(errors, "Searching", len(candidates) * len(folds)))
     return np.reshape(done, (len(candidates), -1)).mean(axis=1)

@@ -5,13 +5,16 @@ It shares no arithmetic with that kernel, so each checks the other.
 """
 
 from collections.abc import Sequence
+from functools import partial, reduce
+from itertools import groupby
+from operator import mul
 
 import torch
 from torch import Tensor
 
 from qmolprop.quantum.angle_table import gate_angles
 from qmolprop.quantum.circuit import Circuit
-from qmolprop.quantum.gates import GATES
+from qmolprop.quantum.gates import GATES, Gate
 from qmolprop.quantum.observables import pauli_masks
 from qmolprop.quantum.operators import act, gate_operators
 
@@ -24,9 +27,18 @@ def plain_states(circuit: Circuit, x: Tensor, weights: Tensor) -> Tensor:
     angles = table.shared(None, weights), table.per_row(x, weights)
     operators = gate_operators(circuit, *angles, lambda name: GATES[name].parts)
     states = torch.eye(1, 2**n, dtype=x.dtype.to_complex(), device=x.device).view(1, *[2] * n)
-    for gate, matrix in zip(circuit.gates, operators, strict=True):
-        apply = _scale if gate.name in _DIAGONAL else act
-        states = apply(matrix, states, [n - qubit for qubit in gate.qubits])
+    phases: dict[tuple[Gate, ...], Tensor] = {}  # a repeated layer's are multiplied out once
+    steps = zip(circuit.gates, operators, strict=True)
+    for is_diagonal, run in groupby(steps, lambda step: step[0].name in _DIAGONAL):
+        gates, matrices = zip(*run, strict=True)
+        axes = [[n - qubit for qubit in gate.qubits] for gate in gates]
+        if not is_diagonal:
+            for matrix, own in zip(matrices, axes, strict=True):
+                states = act(matrix, states, own)
+            continue
+        if gates not in phases:
+            phases[gates] = reduce(mul, map(partial(_diagonal, n), matrices, axes))
+        states = states * phases[gates]
     return states.reshape(len(states), 2**n).expand(len(x), -1)
 
 
@@ -43,10 +55,10 @@ def plain_expectations(states: Tensor, labels: Sequence[str]) -> Tensor:
     return torch.stack(values, dim=1)
 
 
-def _scale(matrix: Tensor, states: Tensor, axes: list[int]) -> Tensor:
-    """Be `act` for a diagonal matrix on one or two qubits, which moves no amplitude."""
+def _diagonal(n_qubits: int, matrix: Tensor, axes: list[int]) -> Tensor:
+    """Return a diagonal gate on one or two qubits, shaped to multiply the states."""
     factors = matrix.diagonal(dim1=-2, dim2=-1)
     if axes != sorted(axes):
         factors = factors[..., [0, 2, 1, 3]]
-    shape = [2 if axis in axes else 1 for axis in range(1, states.ndim)]
-    return states * factors.reshape(len(factors) if matrix.ndim == 3 else 1, *shape)
+    shape = [2 if axis in axes else 1 for axis in range(1, n_qubits + 1)]
+    return factors.reshape(factors.shape[:-1].numel(), *shape)
