@@ -17,6 +17,7 @@ _WORKER_START_SECONDS = 3.0  # to import torch and scikit-learn
 _WATCH_SECONDS = 0.25
 # Torch's random state belongs to the process, so two jobs in a worker's threads would mix theirs.
 _one_job_at_a_time = threading.RLock()
+_LEAK_BYTES = 2**30
 _confined: list[None] = []  # an entry for each open `in_this_process`
 
 
@@ -111,6 +112,10 @@ def thread_pools() -> Any:
 
 
 def _start_worker(parent_pid: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # loky replaces a worker that grows by 300 MB, as one does that imports torch for a later job.
+    process_executor._MAX_MEMORY_LEAK_SIZE = _LEAK_BYTES
     streamline_process(exit_status=lambda: 0)
     threading.Thread(target=_end_with_parent, args=(parent_pid,), daemon=True).start()
 

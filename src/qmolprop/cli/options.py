@@ -211,7 +211,7 @@ def working(jobs: int, scheduler: str | None = None) -> Iterator[None]:
     """Show progress, and let folds and featurising use that many processes, or a cluster."""
     from joblib import parallel_config
 
-    # joblib takes a worker that featurised and then imports torch for a leak, and replaces it.
+    # joblib replaces a worker that has grown large, and loses no job by it.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     with progress.show(), parallel_config(n_jobs=jobs or -1), on_cluster(scheduler):
         yield

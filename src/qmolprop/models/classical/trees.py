@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -19,7 +20,9 @@ from qmolprop.models.settings import (
     Share,
 )
 from qmolprop.parallel import thread_pools
+from qmolprop.storage.cache import cached
 
+_TREE_ARRAYS = ("roots_", "feature_", "threshold_", "children_", "value_")
 _PATHS_PER_PASS = 2**17
 _ROWS_PER_BIN = 8  # finer bins cost a small table time, and gain it no accuracy
 _MIN_THREADED = 200_000  # values; on fewer, threads wait for each other longer than they work
@@ -109,6 +112,18 @@ class GradientBoosting(TreeEnsemble):
     max_features: Share = 0.4
     random_state: Seed = 0
 
+    def fit(self, X: ArrayLike, y: ArrayLike, checkpoint_dir: Path | None = None) -> Self:
+        """Fit. `checkpoint_dir` keeps the trees, as `best` often asks for a comparison's own."""
+        checked = self._check_fit(X, y)
+
+        def fitted() -> dict[str, Any]:
+            TreeEnsemble.fit(self, X, y)
+            return {name: getattr(self, name) for name in _TREE_ARRAYS}
+
+        vars(self).update(cached(checkpoint_dir, ("boosted", self.get_params(), checked), fitted))
+        self.n_iter_ = len(self.roots_)
+        return self
+
     def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
         n_bins = int(np.clip(len(y) / _ROWS_PER_BIN, 32, 255))
         settings = self.get_params()
@@ -117,7 +132,6 @@ class GradientBoosting(TreeEnsemble):
         model = HistGradientBoostingRegressor(**settings, max_bins=n_bins, early_stopping=False)
         with thread_pools().limit(limits=1 if X.size < _MIN_THREADED else None, user_api="openmp"):
             model.fit(X, y)
-        self.n_iter_ = model.n_iter_
         # scikit-learn has no public view of these trees; a test compares our predictions to its.
         for number, (predictor,) in enumerate(model._predictors):
             nodes = predictor.nodes

@@ -1,6 +1,7 @@
 """The strongest of several classical models, as an opponent for the others."""
 
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -33,7 +34,13 @@ class BestClassical(Regressor):
         self.n_candidates = n_candidates
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        checkpoint_dir: Path | None = None,
+    ) -> Self:
         """Choose, with each of the `groups` in one fold, and refit on all rows."""
         X, y = self._check_fit(X, y, min_rows=_INNER_FOLDS)
         candidates = self._candidates(len(y))[: self.n_candidates]
@@ -41,7 +48,9 @@ class BestClassical(Regressor):
         errors = inner_errors(
             candidates, X, y, groups, _INNER_FOLDS, n_scored=1 if is_quick else None
         )
-        self.best_estimator_ = fit_clone(candidates[errors.argmin()], X, y)
+        self.best_estimator_ = fit_clone(
+            candidates[errors.argmin()], X, y, checkpoint_dir=checkpoint_dir
+        )
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
