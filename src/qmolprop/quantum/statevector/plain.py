@@ -34,7 +34,7 @@ def plain_states(circuit: Circuit, x: Tensor, weights: Tensor) -> Tensor:
         axes = [[n - qubit for qubit in gate.qubits] for gate in gates]
         if not is_diagonal:
             for matrix, own in zip(matrices, axes, strict=True):
-                states = act(matrix, states, own)
+                states = _apply(matrix, states, own)
             continue
         if gates not in phases:
             phases[gates] = reduce(mul, map(partial(_diagonal, n), matrices, axes))
@@ -53,6 +53,14 @@ def plain_expectations(states: Tensor, labels: Sequence[str]) -> Tensor:
         overlap = (flipped.conj() * states) @ (1 - 2 * parity).to(states.dtype)
         values.append((1j**y_count * overlap).real)
     return torch.stack(values, dim=1)
+
+
+def _apply(matrix: Tensor, states: Tensor, axes: list[int]) -> Tensor:
+    """Be `act`, in fewer calls where a fixed gate meets one qubit of a single state."""
+    shape = states.shape
+    if shape[0] == 1 and matrix.shape == (2, 2):
+        return (matrix @ states.reshape(2 ** (axes[0] - 1), 2, -1)).view(shape)
+    return act(matrix, states, axes)
 
 
 def _diagonal(n_qubits: int, matrix: Tensor, axes: list[int]) -> Tensor:
