@@ -28,9 +28,6 @@ class Links(NamedTuple):
     phases: Any
     feature_index: Any  # (steps,)
 
-    def weight_phases(self, weights: Any) -> Any:
-        return weights.reshape(-1)[self.weight_index] @ self.frequencies + self.phases
-
 
 class Chain:
     """`(rows, features)` inputs and weights to `(rows,)` values."""
@@ -48,7 +45,8 @@ class Chain:
 
 def _product(links: Links, x: Tensor, weights: Tensor) -> Tensor:
     size = math.isqrt(links.tables.shape[-1] // 3)
-    matrices = (links.weight_phases(weights).cos()[:, None] @ links.tables).view(-1, size, 3 * size)
+    turns = weights.reshape(-1)[links.weight_index] @ links.frequencies + links.phases
+    matrices = (turns.cos()[:, None] @ links.tables).view(-1, size, 3 * size)
     angles = x.atan().T[links.feature_index]
     waves = torch.stack([torch.ones_like(angles), angles.cos(), angles.sin()], dim=1)
     state = matrices[0, :, 1::size] @ waves[0]
@@ -62,11 +60,9 @@ class _Compiled(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, weights: Tensor, chain: Chain) -> Tensor:
         from qmolprop.quantum.ladder.compiled import product
 
-        links = chain.arrays
-        assert links is not None
-        ctx.chain, ctx.phases = chain, links.weight_phases(weights.numpy())
-        rows = np.ascontiguousarray(x.numpy())
-        values, *ctx.saved = product(links.tables, np.cos(ctx.phases), links.feature_index, rows)
+        assert chain.arrays is not None
+        arrays = np.ascontiguousarray(x.numpy()), np.ascontiguousarray(weights.numpy())
+        ctx.chain, (values, *ctx.saved) = chain, product(*chain.arrays, *arrays)
         ctx.save_for_backward(x, weights)
         return torch.from_numpy(values)
 
@@ -79,9 +75,9 @@ class _Compiled(torch.autograd.Function):
             inputs = [t if t.requires_grad else t.detach().requires_grad_() for t in (x, weights)]
             values = _product(ctx.chain.links, *inputs)
             return *torch.autograd.grad(values, inputs, gradient, create_graph=True), None
-        of_values, of_x = gradient.numpy().copy(), np.zeros(x.shape, links.tables.dtype)
-        of_waves = gradients(links.tables, links.feature_index, *ctx.saved, of_values, of_x)
-        of_steps = (of_waves * np.sin(ctx.phases)) @ -links.frequencies.T
-        of_weights = np.bincount(links.weight_index.ravel(), of_steps.ravel())
-        of_weights = of_weights.astype(of_x.dtype).reshape(weights.shape)
+        of_x, of_weights = (
+            np.zeros(x.shape, links.tables.dtype),
+            np.zeros(weights.shape, links.tables.dtype),
+        )
+        gradients(*links, *ctx.saved, gradient.numpy().copy(), of_x, of_weights)
         return torch.from_numpy(of_x), torch.from_numpy(of_weights), None
