@@ -120,7 +120,9 @@ class GradientBoosting(TreeEnsemble):
             TreeEnsemble.fit(self, X, y)
             return {name: getattr(self, name) for name in _TREE_ARRAYS}
 
-        vars(self).update(cached(checkpoint_dir, ("boosted", self.get_params(), checked), fitted))
+        inputs = "boosted trees", self.get_params(), checked
+        for name, array in cached(checkpoint_dir, inputs, fitted).items():
+            setattr(self, name, array)
         self.n_iter_ = len(self.roots_)
         return self
 
