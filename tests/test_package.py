@@ -79,7 +79,8 @@ def test_the_manual_uses_real_options_and_the_reference_has_them_all():
 
 def test_links_between_pages_lead_somewhere():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        prose = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))  # SMILES look like links
+        for target, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", prose):
             path = page.parent / (target or page.name)
             assert path.exists(), (page.name, target)
             if anchor:
