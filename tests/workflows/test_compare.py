@@ -71,6 +71,9 @@ def test_a_table_of_descriptors_needs_no_molecules(tmp_path):
     options = {"controls": False, "descriptors": ["C", "N", "O"]}
     expected = qmolprop.compare(X.round(3), ADDITIVE, "svr", controls=False).metrics["mae"]
     assert qmolprop.compare(table, "y", "svr", **options).metrics["mae"].equals(expected)
+    with_controls = qmolprop.compare(table, "y", "svr", descriptors=["C", "N", "O"]).metrics
+    assert set(with_controls["model"]) == {"svr", "gbm", "best", "median"}
+    assert set(with_controls["features"]) == {"none"}
     path = tmp_path / "table.csv"
     path.write_text("My results\n\n" + table.to_csv(index=False, sep=";", decimal=","))
     found = qmolprop.compare(path, "y", "svr", smiles_column="none", output=tmp_path, **options)

@@ -1,7 +1,6 @@
 """From any spelling of a compound to the molecule that a model reads.
 
-A model stores its rule's name, so a change that
-alters what any input becomes needs a new name.
+A model stores its rule's name, so a change that alters what any input becomes needs a new name.
 """
 
 import re

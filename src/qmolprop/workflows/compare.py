@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from qmolprop.errors import InputError
 from qmolprop.evaluation import kernel_checks
 from qmolprop.evaluation.comparison import Comparison
 from qmolprop.evaluation.metrics import summarise
+from qmolprop.features.featurizer import NO_FEATURES
 from qmolprop.files import check_outputs
 from qmolprop.models.catalog import Recipe, check_recipes
 from qmolprop.models.controls import line_up
@@ -49,6 +51,8 @@ def compare(
     seed: int = 0,
 ) -> Comparison:
     """Cross-validate the recipes and their controls on the same folds; report into any `folder`."""
+    if not task.has_molecules:  # before the line-up, as controls take their model's features
+        recipes = [replace(recipe, features=recipe.features or NO_FEATURES) for recipe in recipes]
     everyone = line_up(recipes, controls, task.of_bonds)
     variants = {
         (name, label): _variant(recipes, name, value)

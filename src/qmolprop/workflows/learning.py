@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 
 from qmolprop.errors import InputError
 from qmolprop.evaluation.comparison import Comparison
-from qmolprop.features.featurizer import NO_FEATURES, Featurizer
+from qmolprop.features.featurizer import Featurizer
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.predictor import Predictor
 from qmolprop.models.quantum.variational import VQR
@@ -75,7 +75,7 @@ def compare(
     elif features or descriptors or smiles_column or folds_column:
         raise InputError("A plain matrix is its own features, and has no named columns.")
     else:
-        task, features = matrix_task(table, targets), NO_FEATURES  # type: ignore[arg-type]
+        task = matrix_task(table, targets)  # type: ignore[arg-type]
     if isinstance(models, Mapping):
         labelled: list[tuple[Any, Any]] = [(str(label), model) for label, model in models.items()]
     else:

@@ -1,6 +1,6 @@
 """How a comparison's models are fitted and scored: the folds, their repeats and the seeds."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -68,8 +68,6 @@ class Protocol:
 
     def entry(self, label: str, recipe: Recipe, repeat: int = 0) -> Entry:
         """Return a recipe's seeded estimator with its input."""
-        if not self.task.has_molecules:
-            recipe = replace(recipe, features=recipe.features or NO_FEATURES)
         names = recipe.feature_names(self.task.of_bonds)
         if not self.task.has_molecules and names != NO_FEATURES:
             raise InputError(f"{label} reads molecules, and this table has none.")
