@@ -48,6 +48,7 @@ install-check:
 .venv/core: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "$(TORCH)" -e .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/test .venv/benchmark: .venv/core

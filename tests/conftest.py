@@ -1,4 +1,5 @@
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -36,8 +37,9 @@ def bonds():
 
 
 @pytest.fixture
-def cli(capfd):
+def cli(capfd, monkeypatch):
     """Run the command line; return its exit status, standard output and standard error."""
+    monkeypatch.setattr("qmolprop.cli.learning.spare_worker", nullcontext)  # all is imported here
 
     def call(*arguments):
         return execute([str(argument) for argument in arguments]), *capfd.readouterr()

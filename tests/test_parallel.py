@@ -5,14 +5,17 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 from joblib import cpu_count, parallel_config
 from threadpoolctl import threadpool_info
 
 import qmolprop
+from qmolprop import parallel
+from qmolprop.errors import WorkerError
 from qmolprop.models import QRF
-from qmolprop.parallel import on_cluster, run_jobs
+from qmolprop.parallel import on_cluster, run_jobs, run_short_jobs, spare_worker
 from qmolprop.tables import streaming
 from qmolprop.tables.sources import TableInMemory
 from tests.samples import MOLECULES
@@ -80,3 +83,36 @@ def test_two_jobs_share_the_cores(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     with parallel_config(n_jobs=2):
         assert max(run_jobs([partial(threads, "torch")] * 2)) <= max(1, cpu_count() // 2)
+
+
+def _wait_for(path):
+    while not path.exists():
+        time.sleep(0.01)
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr(parallel, "_WORKER_START_SECONDS", 600)  # so no other workers start
+    with parallel_config(n_jobs=2):
+        yield
+
+
+def test_a_spare_worker_shares_short_jobs_and_ends_with_its_block(two_cores, tmp_path):
+    mark = tmp_path / "mark"
+    jobs = [os.getpid, partial(_wait_for, mark), mark.touch, os.getpid]
+    with spare_worker("json"):
+        ours, _, _, spare = run_short_jobs(jobs)
+    assert ours == os.getpid() != spare
+    assert not psutil.pid_exists(spare)
+
+
+def test_one_job_at_a_time_means_no_spare_worker():
+    with parallel_config(n_jobs=1), spare_worker("json"):
+        assert set(run_short_jobs([os.getpid] * 3)) == {os.getpid()}
+
+
+def test_a_spare_worker_that_is_killed_gives_a_message(two_cores, tmp_path):
+    mark = tmp_path / "mark"
+    jobs = [partial(_wait_for, mark), lambda: (mark.touch(), os._exit(1))]
+    with spare_worker("json"), pytest.raises(WorkerError):
+        list(run_short_jobs(jobs))

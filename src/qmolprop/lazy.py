@@ -44,5 +44,5 @@ def streamline_process(exit_status: Callable[[], int]) -> None:
                 stream.flush()
         os._exit(exit_status())
 
-    gc.set_threshold(100_000)
+    gc.set_threshold(700_000)  # more objects than all our imports make
     atexit.register(leave)

@@ -72,3 +72,15 @@ def test_a_greek_name_on_a_windows_code_page(tmp_path):
     line = [*PROGRAM, "screen", "-i", "in.csv", "-o", "out"]
     subprocess.run(line, cwd=tmp_path, env=environment, check=True)
     assert pd.read_csv(tmp_path / "out/candidates.csv")["name"].item() == name
+
+
+def test_a_comparison_shared_with_the_spare_worker_equals_one_in_one_process(
+    cli, molecules, tmp_path
+):
+    molecules.to_csv(tmp_path / "in.csv", index=False)
+    line = ["compare", "-i", tmp_path / "in.csv", "--target-columns", "y", "--models", "qsvr"]
+    subprocess.run([*PROGRAM, *line, "-j", "2", "-o", tmp_path / "two"], check=True)
+    cli(*line, "-j", "1", "-o", tmp_path / "one")
+    one, two = (pd.read_csv(tmp_path / name / "predictions.csv") for name in ("one", "two"))
+    pd.testing.assert_frame_equal(one, two)
+    assert not (tmp_path / "two" / ".checkpoints").exists()

@@ -7,6 +7,7 @@ from typer import Option
 
 from qmolprop.cli import options, printing
 from qmolprop.errors import InputError
+from qmolprop.parallel import spare_worker
 
 if TYPE_CHECKING:
     from qmolprop.workflows.tasks import Task
@@ -113,10 +114,6 @@ def compare(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Compare models on the same folds, with controls and paired verdicts."""
-    from qmolprop.models.catalog import Recipe
-    from qmolprop.models.shared_settings import with_settings
-    from qmolprop.workflows.compare import compare as run
-
     chosen = {
         "n_qubits": n_qubits,
         "depth": depth,
@@ -128,13 +125,18 @@ def compare(
     settings |= {} if device == "cpu" else {"device": device}
     if folds_column:
         options.refuse_unused("beside --folds-column", split=split, folds=folds)
-    named = [
-        Recipe(model, {}, choice, preset, search, _kind(baseline), calibration, label or None)
-        for label, _, model in (each.lower().rpartition("=") for each in options.names(models))
-        for choice in options.names([features or ""]) or [""]
-    ]
-    recipes, sweeps = with_settings(named, settings), options.sweep_values(sweep)
-    with options.working(jobs, scheduler):
+    with options.working(jobs, scheduler), spare_worker("qmolprop.models.catalog"):
+        from qmolprop.models.catalog import Recipe
+        from qmolprop.models.shared_settings import with_settings
+        from qmolprop.workflows.compare import compare as run
+
+        entries = (each.lower().rpartition("=") for each in options.names(models))
+        named = [
+            Recipe(model, {}, choice, preset, search, _kind(baseline), calibration, label or None)
+            for label, _, model in entries
+            for choice in options.names([features or ""]) or [""]
+        ]
+        recipes, sweeps = with_settings(named, settings), options.sweep_values(sweep)
         task = _task(
             input_path,
             dataset,

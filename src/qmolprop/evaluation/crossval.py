@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from qmolprop import __version__, progress
 from qmolprop.errors import InputError
 from qmolprop.models.base import fit_clone
 from qmolprop.models.circuits import first_circuit
-from qmolprop.parallel import run_jobs, run_short_jobs
+from qmolprop.parallel import one_blas_thread, run_jobs, run_short_jobs
 from qmolprop.pretrained.encoder import shipped_encoder
 from qmolprop.quantum.expectations import Execution
 from qmolprop.storage.cache import cached, content_key
@@ -85,9 +86,10 @@ def cross_validate(
         for fold in folds
         for key, entry in distinct.items()
     }
-    run = run_short_jobs if len(y) <= _MAX_SMALL_TABLE else run_jobs
-    results = progress.track(run([*jobs.values()]), "Cross-validating", len(jobs))
-    found = dict(zip(jobs, results, strict=True))
+    is_small = len(y) <= _MAX_SMALL_TABLE
+    with one_blas_thread() if is_small else nullcontext():
+        results = (run_short_jobs if is_small else run_jobs)([*jobs.values()])
+        found = dict(zip(jobs, progress.track(results, "Cross-validating", len(jobs)), strict=True))
     return pd.concat(
         [
             found[key, fold.number].assign(**dict(zip(KEYS, entry.labels, strict=True)))

@@ -1,5 +1,7 @@
 """Whether a quantum kernel is usable, and whether it differs from a classical one."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -9,6 +11,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 
 from qmolprop.models.quantum.qsvr import QSVR
 from qmolprop.models.scaling import distinct_rows
+from qmolprop.parallel import one_blas_thread, run_short_jobs
 
 BANDWIDTHS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 _MAX_ROWS, _MAX_MATRIX_ROWS = 600, 200
@@ -25,35 +28,41 @@ METHOD = (
 def bandwidth_sweep(model: QSVR, X: NDArray, y: NDArray, groups: NDArray) -> pd.DataFrame:
     """Return the error, off-diagonal variance and geometric difference at each bandwidth."""
     rows = np.random.default_rng(0).permutation(len(y))[:_MAX_ROWS]
-    X, y, groups = X[rows], y[rows], groups[rows]
-    points = (
-        clone(model)
-        .fit(X, y)
-        .scaler_.transform(distinct_rows(X)[0][:_MAX_MATRIX_ROWS].astype(np.float64))
-    )
-    classical = [rbf_kernel(points, gamma=gamma) for gamma in np.geomspace(0.03, 100, 8)]
+    data = X[rows], y[rows], groups[rows]
+    jobs = [partial(_try, clone(model).set_params(bandwidth=b), *data) for b in BANDWIDTHS]
+    with one_blas_thread():
+        errors, points, kernels = zip(*run_short_jobs(jobs), strict=True)
+        differences = [
+            geometric_difference(rbf_kernel(points[0], gamma=gamma), np.stack(kernels))
+            for gamma in np.geomspace(0.03, 100, 8)
+        ]
+    return pd.DataFrame({
+        "bandwidth": BANDWIDTHS,
+        "inner_mae": errors,
+        "off_diagonal_variance": [each[np.triu_indices(len(each), 1)].var() for each in kernels],
+        "geometric_difference": np.min(differences, axis=0),
+    })  # fmt: skip
+
+
+def _try(model: QSVR, X: NDArray, y: NDArray, groups: NDArray) -> tuple[float, NDArray, NDArray]:
+    """Return the MAE on inner folds, some scaled rows, and their kernel."""
     inner = GroupKFold(min(3, len(np.unique(groups))))
-    results = []
-    for bandwidth in BANDWIDTHS:
-        fitted = clone(model).set_params(bandwidth=bandwidth).fit(X, y)
-        kernel = fitted.kernel_matrix(points)
-        scores = cross_val_score(
-            fitted, X, y, groups=groups, cv=inner, scoring="neg_mean_absolute_error", n_jobs=1
-        )
-        results.append({
-            "bandwidth": bandwidth,
-            "inner_mae": -scores.mean(),
-            "off_diagonal_variance": kernel[np.triu_indices(len(kernel), 1)].var(),
-            "geometric_difference": min(geometric_difference(c, kernel) for c in classical),
-        })  # fmt: skip
-    return pd.DataFrame(results)
+    scores = cross_val_score(
+        model, X, y, groups=groups, cv=inner, scoring="neg_mean_absolute_error"
+    )
+    distinct = distinct_rows(X)[0][:_MAX_MATRIX_ROWS].astype(np.float64)
+    points = model.fit(X, y).scaler_.transform(distinct)
+    return -scores.mean(), points, model.kernel_matrix(points)
 
 
 def geometric_difference(
     classical: NDArray, quantum: NDArray, regularisation: float = _REGULARISATION
-) -> float:
-    """g = sqrt(|| sqrt(Kq) sqrt(Kc) (Kc + r)^-2 sqrt(Kc) sqrt(Kq) ||), for kernels of trace N."""
+) -> NDArray:
+    """g = sqrt(|| sqrt(Kq) sqrt(Kc) (Kc + r)^-2 sqrt(Kc) sqrt(Kq) ||), for kernels of trace N.
+
+    `quantum` may be a stack of kernels.
+    """
     values, vectors = np.linalg.eigh(classical)
     values = values.clip(min=0)
     half = vectors * np.sqrt(values) / (values + regularisation)
-    return float(np.sqrt(np.linalg.eigvalsh(half.T @ quantum @ half)[-1]))
+    return np.sqrt(np.linalg.eigvalsh(half.T @ quantum @ half)[..., -1])

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
+import torch  # noqa: F401 (its import searches all loaded modules, so it is quicker when first)
+
+# isort: split
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import ParameterGrid

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qmolprop import progress
 from qmolprop.errors import InputError
-from qmolprop.parallel import thread_pools
+from qmolprop.parallel import one_blas_thread
 
 # From a point, and whether its gradient is wanted, to the value and that gradient.
 Loss = Callable[[NDArray, bool], tuple[float, NDArray | None]]
@@ -32,7 +32,7 @@ def minimize(
     # SciPy's matrices are tiny here, and its waiting threads would take the cores from torch's.
     with (
         progress.task(optimizer.upper(), max_iter) as advance,
-        thread_pools().limit(limits=1, user_api="blas"),
+        one_blas_thread(),
     ):
 
         def evaluate(point: NDArray, with_gradient: bool = True) -> tuple[float, NDArray | None]:

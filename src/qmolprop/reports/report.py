@@ -78,6 +78,9 @@ class Report:
     def figure(self, figure: "Figure", caption: str, file: str | None = None) -> None:
         """Show a figure. A `file` under `figures/` gets it as SVG, and as PNG if it is named so."""
         kind, pictures = "svg" if file and file.endswith(".svg") else "png", {}
+        if layout := figure.get_layout_engine():  # or each saving would first draw it in vain
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         for each in {kind, "svg"} if file else {kind}:
             figure.savefig(buffer := io.BytesIO(), format=each, dpi=100)
             pictures[each] = buffer.getvalue()

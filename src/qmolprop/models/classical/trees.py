@@ -22,7 +22,6 @@ from qmolprop.models.settings import (
 from qmolprop.parallel import thread_pools
 from qmolprop.storage.cache import cached
 
-_TREE_ARRAYS = ("roots_", "feature_", "threshold_", "children_", "value_")
 _PATHS_PER_PASS = 2**17
 _ROWS_PER_BIN = 8  # finer bins cost a small table time, and gain it no accuracy
 _MIN_THREADED = 200_000  # values; on fewer, threads wait for each other longer than they work
@@ -47,8 +46,11 @@ class TreeEnsemble(Regressor):
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Grow the trees, and lay their nodes end to end."""
-        trees = list(self._grow(*self._check_fit(X, y)))
+        """Grow the trees."""
+        return self._keep(list(self._grow(*self._check_fit(X, y))))
+
+    def _keep(self, trees: list[Tree]) -> Self:
+        """Lay the trees' nodes end to end."""
         sizes = [len(tree.value) for tree in trees]
         feature, self.threshold_, left, right, self.value_ = map(
             np.concatenate, zip(*trees, strict=True)
@@ -115,22 +117,17 @@ class GradientBoosting(TreeEnsemble):
     def fit(self, X: ArrayLike, y: ArrayLike, checkpoint_dir: Path | None = None) -> Self:
         """Fit. `checkpoint_dir` keeps the trees, as `best` often asks for a comparison's own."""
         checked = self._check_fit(X, y)
-
-        def fitted() -> dict[str, Any]:
-            TreeEnsemble.fit(self, X, y)
-            return {name: getattr(self, name) for name in _TREE_ARRAYS}
-
         inputs = "boosted trees", self.get_params(), checked
-        for name, array in cached(checkpoint_dir, inputs, fitted).items():
-            setattr(self, name, array)
-        self.n_iter_ = len(self.roots_)
-        return self
+        trees = cached(checkpoint_dir, inputs, lambda: list(map(list, self._grow(*checked))))
+        self.n_iter_ = len(trees)
+        return self._keep([Tree(*arrays) for arrays in trees])
 
     def _grow(self, X: NDArray, y: NDArray) -> Iterator[Tree]:
-        n_bins = int(np.clip(len(y) / _ROWS_PER_BIN, 32, 255))
-        settings = self.get_params()
-        if len(y) < 2 * self.min_samples_leaf:  # no tree can split, so all but the first add 0
-            settings["max_iter"] = 1
+        if len(y) < 2 * self.min_samples_leaf:  # too few for any split
+            zero = np.zeros(1, dtype=np.int64)
+            yield Tree(zero, np.zeros(1), zero, zero, np.array([y.mean()], dtype=np.float64))
+            return
+        n_bins, settings = int(np.clip(len(y) / _ROWS_PER_BIN, 32, 255)), self.get_params()
         model = HistGradientBoostingRegressor(**settings, max_bins=n_bins, early_stopping=False)
         with thread_pools().limit(limits=1 if X.size < _MIN_THREADED else None, user_api="openmp"):
             model.fit(X, y)
