@@ -44,3 +44,14 @@ def test_labelling_resumes_and_keeps_its_failures(tmp_path, monkeypatch):
     assert table["molecule"].tolist() == ["COOC", "CF", "CO", "CO"]
     assert table[ENERGY][1] == pytest.approx(first[ENERGY][1])
     assert table["error"].notna().tolist() == [True, False, False, False]
+
+
+def test_later_rounds_take_what_is_new_from_each_family():
+    labelled = pd.DataFrame({"molecule": ["CCCCCC", "CCCCCO"], "bond_index": [0, 0]})
+    candidates = [
+        Request("CCCCCCC", "alkanes", [0]),
+        Request("CC(C)(C)C(C)(C)C(C)(C)C", "alkanes", [3]),
+        Request("COOC(C)=O", "with oxygen", [1]),
+        Request("CCCCCCO", "with oxygen", [0]),
+    ]
+    assert xtb_labels._most_useful(candidates, labelled) == candidates[1:3]

@@ -1,9 +1,9 @@
 """`qmolprop rebuild --model xtb-labels`: GFN2-xTB energies of bonds that the DFT table lacks."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,12 +24,15 @@ from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.properties.table import PROPERTIES
 from qmolprop.rebuild.property_corpus import property_corpus
 from qmolprop.tables.writing import write_csv
+from qmolprop.workflows.suggest import suggest
 
 FILE_NAME, ENERGY = "xtb-bonds.csv", "xtb_energy_kcal_mol"
 COLUMNS = ["molecule", "bond_index", "bond_type", "family", ENERGY, "error"]
 N_BONDS = 15_000
 _MAX_HEAVY_ATOMS = 34
 _MOLECULES_PER_SAVE = 40
+_N_RANDOM_BONDS = 5600
+_CANDIDATES_PER_ROUND, _SHARE_LABELLED = 800, 0.5
 _UNCOVERED = Chem.MolFromSmarts("[!#1;!#5;!#6;!#7;!#8;!#9;!#14;!#15;!#16;!#17;!#35;!#53]")
 # Crowded molecules with handbook values. They stay unlabelled, so that they can test the model.
 _HANDBOOK_TESTS = (
@@ -50,18 +53,25 @@ class Request(NamedTuple):
 def label_bonds(path: Path, n_bonds: int, seed: int = 0) -> pd.DataFrame:
     """Add to the table at `path` until it has `n_bonds` energies; return the counts by family.
 
-    The same call resumes.
+    The first bonds are drawn at random, and later rounds are chosen with `suggest`. The same call
+    resumes.
     """
     require_extra("abinitio", "tblite", "ase")
     table = pd.DataFrame(columns=COLUMNS)
     if path.exists():
         table = pd.read_csv(path).fillna({"error": ""})
-    requests = _draw_requests(seed, done=table["molecule"].unique())
+    drawn = _draw_requests(seed, done=table["molecule"].unique().tolist())
+    waiting: list[Request] = []
     with progress.task("Bonds", n_bonds) as advance:
         advance(table[ENERGY].count())
         while table[ENERGY].count() < n_bonds:
-            jobs = [partial(_label, next(requests)) for _ in range(_MOLECULES_PER_SAVE)]
-            new = pd.DataFrame([row for rows in run_jobs(jobs) for row in rows], columns=COLUMNS)
+            if not waiting and table[ENERGY].count() < _N_RANDOM_BONDS:
+                waiting = list(islice(drawn, _MOLECULES_PER_SAVE))
+            elif not waiting:
+                waiting = _most_useful(list(islice(drawn, _CANDIDATES_PER_ROUND)), table)
+            batch, waiting = waiting[:_MOLECULES_PER_SAVE], waiting[_MOLECULES_PER_SAVE:]
+            results = run_jobs([partial(_label, request) for request in batch])
+            new = pd.DataFrame([row for rows in results for row in rows], columns=COLUMNS)
             table = pd.concat([table, new], ignore_index=True) if len(table) else new
             write_csv(table, path)
             advance(new[ENERGY].count())
@@ -70,7 +80,19 @@ def label_bonds(path: Path, n_bonds: int, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(counts).reset_index()
 
 
-def _draw_requests(seed: int, done: Iterable[str]) -> Iterator[Request]:
+def _most_useful(candidates: list[Request], labelled: pd.DataFrame) -> list[Request]:
+    """Keep the share of each family that `suggest` ranks first, in the order given."""
+    bonds = [(each.smiles, index, each.family) for each in candidates for index in each.bonds]
+    pool = pd.DataFrame(bonds, columns=["molecule", "bond_index", "family"])
+    ranked = suggest(pool, len(pool), known=labelled[["molecule", "bond_index"]], n_jobs=1)
+    molecules = ranked.drop_duplicates("molecule")
+    families = molecules.groupby("family")["family"]
+    is_kept = families.cumcount() < _SHARE_LABELLED * families.transform("size")
+    kept = set(molecules["molecule"][is_kept])
+    return [each for each in candidates if each.smiles in kept]
+
+
+def _draw_requests(seed: int, done: Sequence[str]) -> Iterator[Request]:
     """Yield molecules without end, the families in turn, so that any first part is balanced.
 
     None is one that is `done`, or that any model is tested on.
@@ -88,7 +110,7 @@ def _draw_requests(seed: int, done: Iterable[str]) -> Iterator[Request]:
     small, halides = (train["smiles"][rows].unique() for rows in (in_table, ~in_table))
     real = property_corpus(PROPERTIES)["smiles"].unique()
     real = [smiles for smiles in real if 11 <= parse(smiles).GetNumHeavyAtoms() <= 30]
-    rng = random.Random(seed)
+    rng = random.Random(seed + len(done))  # a resumed run would else meet those it passed over
     # Family -> what draws a molecule with the bonds that it must have, and how many more to add.
     families: dict[str, tuple[Callable[[], tuple], int]] = {
         "crowded": (partial(crowded_molecule, rng), 1),
