@@ -29,11 +29,22 @@ class GatedLayer(nn.Module):
     def forward(self, states: Tensor, batch: GraphBatch) -> Tensor:
         edges = self.norm(states)
         atoms = sum_by(edges, batch.target, len(batch.atoms))
-        gate = self.gate_edge(torch.cat([edges, edges.roll(len(edges) // 2, 0)], dim=1))
+        gate = self._gate_of_pairs(edges)
         gate += self.gate_atom(atoms).index_select(0, batch.source)
-        value = self.value_edge(edges)
-        value += self.value_atom(atoms).index_select(0, batch.source)
+        value = self.value_atom(atoms).index_select(0, batch.source)
+        value.addmm_(edges, self.value_edge.weight.T)
         return torch.addmm(states, self.dropout(silu(gate) * value), self.output.weight.T)
+
+    def _gate_of_pairs(self, edges: Tensor) -> Tensor:
+        """Apply `gate_edge` to each edge beside its reverse.
+
+        A pair's sum and difference give both its directions, with half the products.
+        """
+        there, back = edges.tensor_split(2)
+        own, reverse = self.gate_edge.weight.T.tensor_split(2)
+        even = torch.addmm(self.gate_edge.bias, there + back, own + reverse, alpha=0.5)
+        odd = (there - back) @ (own - reverse)
+        return torch.cat([even.add(odd, alpha=0.5), even.sub(odd, alpha=0.5)])
 
 
 class GatedEdges(nn.Module):
