@@ -163,7 +163,7 @@ def test_compare_on_bonds_gives_the_same_on_two_processes(cli, bonds, tmp_path):
         ("train -i table.csv --target-columns y --baseline shipped -o m", "bond_index"),
         ("train -i table.csv --target-columns y --calibration isotonic -o m", "--baseline"),
         ("rebuild --model bde-g4 -o m", "with -i"),
-        ("rebuild --model properties -i table.csv -o m", "--input has no effect"),
+        ("rebuild --model properties -i table.csv -o m", "properties takes none"),
         ("reproduce bde --extensions --split random -o m", "--split has no effect"),
         ("predict -i table.csv -i table.csv", "given 2 times"),
         ("predict MEA --temperature 300 --temperature 310", "given 2 times"),

@@ -35,3 +35,31 @@ def test_parts_that_were_fitted_to_another_encoder_are_refused():
     readout.encoder_checksum = other.checksum
     with pytest.raises(InputError, match="LevelCorrection was fitted to another encoder"):
         BondModel(other, readout, shipped.correction)
+
+
+@pytest.mark.parametrize(
+    ("smiles", "bond_type", "reason"),
+    [
+        ("CC(C)(C)N(C(C)(C)C)N(C(C)(C)C)C(C)(C)C", "N-N", "more crowded than the N-N bonds"),
+        ("CCSSCC", "S-S", "too few S-S bonds"),
+        ("C" * 51, "C-H", "outside 1 to 50 heavy atoms"),
+        ("CCCCI(=O)=O", "C-H", "atoms like this I"),
+        ("CCO", "C-C", ""),
+    ],
+)
+def test_a_flag_gives_its_reason(smiles, bond_type, reason):
+    bonds = predict_bde(smiles, bond_types=bond_type)
+    assert bonds["domain_reason"].str.contains(reason).all()
+    assert (bonds["in_domain"] == (reason == "")).all()
+    assert (bonds["in_domain"] == (bonds["domain_reason"] == "")).all()
+
+
+def test_the_experiment_level_is_wider_than_dft_and_widest_without_measurements():
+    dft, level = (predict_bde("CCCCl", level=name) for name in ("dft", "experiment"))
+    widths = level["bde_upper"] - level["bde_pred"]
+    assert (widths > 2 * (dft["bde_upper"] - dft["bde_pred"])).all()
+    is_measured = level["bond_type"] != "C-Cl"
+    assert widths[~is_measured].min() > widths[is_measured].max()
+    assert (level["bde_pred"] - dft["bde_pred"]).abs().between(0.01, 4).all()
+    assert level["in_domain"].all()
+    assert set(level["level"]) == {"experiment"}

@@ -11,6 +11,7 @@ PINS = Path(__file__).parents[1] / "fixtures" / "shipped"
 OPTIONS = {
     "default": {},
     "g4": {"level": "g4"},
+    "experiment": {"level": "experiment"},
     "quantum": {"head": "quantum"},
     "ibm_fez": {"head": "quantum", "noise": "ibm_fez"},
 }

@@ -4,6 +4,7 @@ import pandas as pd
 import qmolprop
 from qmolprop.datasets import bond_corpus, bonds
 from qmolprop.datasets.bonds import curate_bonds
+from qmolprop.datasets.computed_levels import read_g4
 from qmolprop.rebuild.bonds import rebuild_bond_model
 from tests.samples import MOLECULES, bond_rows
 
@@ -27,11 +28,11 @@ def test_rebuilding_on_made_up_tables(tmp_path, monkeypatch):
     )
     bond_rows(["CCCF", "FCCl", MOLECULES[75]]).to_csv(g4 := tmp_path / "g4.csv", index=False)
 
-    corpus = bond_corpus.bond_corpus(g4)
+    corpus = bond_corpus.bond_corpus(read_g4([g4]))
     trained = set(corpus.query("part == 'train'")["smiles"])
     assert not trained & {"C[C@H](N)CO", MOLECULES[75], "C" * 18 + "Br"}
 
-    scores = rebuild_bond_model(tmp_path, g4, epochs=2).set_index("subset")
+    scores = rebuild_bond_model(tmp_path, [g4], epochs=2).set_index("subset")
     assert scores.loc["bond table, test", "bonds"] == (corpus["part"] == "test").sum()
     assert np.isfinite(scores["bde_mae"]).all()
     assert scores.loc["bond table, valid", "coverage"] > 0.7

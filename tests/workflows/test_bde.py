@@ -158,7 +158,7 @@ def test_a_drawing_shows_the_name_the_level_the_chosen_bonds_and_their_flags(cli
     assert cli("bde", "-i", tmp_path / "in.csv", *options)[0] == 0
     texts = [element.text or "" for element in ElementTree.parse(tmp_path / "a.svg").iter()]
     assert name in texts
-    assert any(text.startswith("G4 level") for text in texts)
+    assert any(text.startswith("At the G4 level") for text in texts)
     (label,) = (text for text in texts if re.match(r"[A-Z]\d-", text))
     assert re.fullmatch(r"S2-S3\s+[\d.]+\?", label)
 
@@ -227,7 +227,7 @@ def test_an_sd_files_own_numbers_name_the_atoms(cli, tmp_path):
         if "Cl" not in {atom.GetSymbol() for atom in ends}
     }
     assert set(map(frozenset, table[["atom1", "atom2"]].to_numpy())) == drawn
-    assert list(table)[-4:] == ["atom1", "atom2", "level", "name"]
+    assert list(table)[-5:] == ["atom1", "atom2", "level", "domain_reason", "name"]
 
 
 @pytest.mark.parametrize(

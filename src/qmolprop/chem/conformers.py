@@ -50,7 +50,10 @@ def find_conformers(mol: Chem.Mol, max_tries: int) -> Conformers:
             if rdForceFieldHelpers.MMFFHasAllMoleculeParams(canonical)
             else rdForceFieldHelpers.UFFOptimizeMoleculeConfs
         )
-        energies = np.array([energy for _, energy in relax(canonical, maxIters=1000)])
+        try:
+            energies = np.array([energy for _, energy in relax(canonical, maxIters=1000)])
+        except RuntimeError as error:  # UFF lacks some kinds of hypervalent atom
+            raise InputError(f"no force field covers {Chem.MolToSmiles(mol)}") from error
     positions = np.array([conformer.GetPositions() for conformer in canonical.GetConformers()])
     ranked = np.argsort(energies, kind="stable")
     kept = ranked[np.diff(energies[ranked], prepend=-np.inf) > _SAME_ENERGY_KCAL_MOL]

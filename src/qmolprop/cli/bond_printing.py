@@ -5,6 +5,7 @@ from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any
 
 from qmolprop.cli.printing import print_table, printable
+from qmolprop.pretrained.bonds.table import LEVELS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,7 @@ def print_bonds(table: "pd.DataFrame") -> None:
             continue
         bonds = [bond for _, bond in rows.sort_values("bde_pred", kind="stable").iterrows()]
         header = ["bond", "BDE", "90% interval", "BDFE", "in domain", "radicals"]
-        level = first["level"].upper()
+        level = LEVELS[first["level"]].name
         print_table(header, map(_bond_line, bonds), f"{title}  ({level} level, kcal/mol)")
         if "neighbour1_distance" in rows:
             print()
@@ -34,15 +35,13 @@ def print_bonds(table: "pd.DataFrame") -> None:
         origin = taken_as
         if taken_as and not taken_as.endswith(f": {first['molecule']}"):
             origin += f", {first['molecule']}"
-        for note in filter(None, [origin, *first["note"].split("; ")]):
+        for note in filter(None, [*_flag_lines(bonds), origin, *first["note"].split("; ")]):
             _print_wrapped(printable(note))
         print()
 
 
 def print_level(name: str) -> None:
     """Say what the numbers stand for."""
-    from qmolprop.pretrained.bonds.table import LEVELS
-
     level = LEVELS[name]
     _print_wrapped(
         f"Values and intervals are for the {level.label}, in the gas phase at 298 K. Measured "
@@ -51,11 +50,23 @@ def print_level(name: str) -> None:
     )
 
 
+def _name(bond: Any) -> str:
+    return f"{bond['atom1']}-{bond['atom2']}"
+
+
+def _flag_lines(bonds: list[Any]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for bond in bonds:
+        if bond["domain_reason"]:
+            by_reason.setdefault(bond["domain_reason"], []).append(_name(bond))
+    return [f"Out of domain, {', '.join(names)}: {reason}" for reason, names in by_reason.items()]
+
+
 def _bond_line(bond: Any) -> tuple[str, ...]:
     small, large = sorted((bond["fragment1"], bond["fragment2"]), key=len)
     fitting = (f"{small} + {large}", f"{small} + ...", "...")
     return (
-        f"{bond['atom1']}-{bond['atom2']}",
+        _name(bond),
         f"{bond['bde_pred']:5.1f}",
         f"{bond['bde_lower']:5.1f} to {bond['bde_upper']:5.1f}",
         f"{bond['bdfe_pred']:5.1f}",
@@ -76,8 +87,7 @@ def _neighbour_lines(bond: Any) -> list[tuple[str, ...]]:
         for name in names
         if bond[f"{name}_distance"] >= 0
     ] or [("", "no computed bond of this type", "", "")]
-    own = f"{bond['atom1']}-{bond['atom2']}"
-    return [("" if place else own, *cells) for place, cells in enumerate(found)]
+    return [("" if place else _name(bond), *cells) for place, cells in enumerate(found)]
 
 
 def _print_wrapped(text: str) -> None:

@@ -26,7 +26,7 @@ def suggest(
     count: Annotated[int, Option("-n", min=1, help="How many bonds.")] = 20,
     strategy: Annotated[str, Option(help="both, uncertainty or diversity.")] = "both",
     known: Annotated[Path | None, Option(help="Bonds that you have values for already.")] = None,
-    level: Annotated[str, Option(help="Whose uncertainty counts: dft or g4.")] = "dft",
+    level: Annotated[str, Option(help="Whose uncertainty counts: dft, g4 or experiment.")] = "dft",
     strict: options.Strict = False,
     jobs: options.Workers = None,
     scheduler: options.Scheduler = None,

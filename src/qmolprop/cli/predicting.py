@@ -109,7 +109,9 @@ def bde(
     neighbours: Annotated[
         int, Option(min=0, help="Show this many similar computed bonds. Downloads their table.")
     ] = 0,
-    level: Annotated[str, Option(help="dft (M06-2X/def2-TZVP), or g4.")] = "dft",
+    level: Annotated[
+        str, Option(help="dft (M06-2X/def2-TZVP), g4, or experiment for a measured value.")
+    ] = "dft",
     head: options.Head = "default",
     noise: options.HeadNoise = None,
     draw: Annotated[

@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Option
 
 from qmolprop.cli import options, printing
-from qmolprop.errors import check_choice
+from qmolprop.errors import InputError, check_choice
 from qmolprop.files import check_outputs
 
 Budget = Annotated[str, Option(help="quick, standard or paper.")]
+_TABLES_TAKEN = {"bde": 1, "bde-g4": 1, "bde-experiment": 2, "properties": 0, "xtb-labels": 0}
 
 
 def reproduce_bde(
@@ -79,10 +80,11 @@ def reproduce_amines(
 def rebuild(
     output: options.OutputFolder,
     model: Annotated[
-        str, Option(help="bde, bde-g4, properties, or xtb-labels for the bond model's own labels.")
+        str, Option(help="bde, bde-g4, bde-experiment, properties, or the bond model's xtb-labels.")
     ] = "bde",
-    g4_file: Annotated[
-        Path | None, Option("-i", "--input", help="The table of G4 energies; see the model card.")
+    files: Annotated[
+        list[Path] | None,
+        Option("-i", "--input", help="The tables of G4 and BSE49 energies; see the model card."),
     ] = None,
     bonds: Annotated[int | None, Option(min=1, help="How many xTB labels to reach.")] = None,
     device: options.Device = "cpu",
@@ -91,9 +93,12 @@ def rebuild(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Train a shipped model again, from its public data."""
-    check_choice("shipped model", model, ("bde", "bde-g4", "properties", "xtb-labels"))
-    if not model.startswith("bde"):
-        options.refuse_unused(f"on {model}", input=g4_file)
+    check_choice("shipped model", model, _TABLES_TAKEN)
+    files = files or []
+    if len(files) > _TABLES_TAKEN[model]:
+        raise InputError(
+            f"Too many tables with -i: {model} takes {_TABLES_TAKEN[model] or 'none'}."
+        )
     if model == "xtb-labels":
         options.refuse_unused(f"on {model}", device=device != "cpu")
     else:
@@ -104,11 +109,15 @@ def rebuild(
         if model == "bde":
             from qmolprop.rebuild.bonds import rebuild_bond_model
 
-            scores = rebuild_bond_model(output, g4_file, device=device, seed=seed)
+            scores = rebuild_bond_model(output, files, device=device, seed=seed)
         elif model == "bde-g4":
             from qmolprop.rebuild.g4 import rebuild_g4_model
 
-            scores = rebuild_g4_model(output, g4_file, device=device, seed=seed)
+            scores = rebuild_g4_model(output, files, device=device, seed=seed)
+        elif model == "bde-experiment":
+            from qmolprop.rebuild.experiment import rebuild_experiment_level
+
+            scores = rebuild_experiment_level(output, files, device=device, seed=seed)
         elif model == "xtb-labels":
             from qmolprop.rebuild.xtb_labels import FILE_NAME, N_BONDS, label_bonds
 

@@ -1,12 +1,10 @@
 """The data behind the shipped bond model: what it learns from, and what it never sees."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from qmolprop.chem.molecules import parse
-from qmolprop.datasets.bonds import COMMERCIAL_HALIDES, HALOCARBONS, curate_bonds, load_bonds
+from qmolprop.datasets.bonds import COMMERCIAL_HALIDES, HALOCARBONS, PFAS, load_bonds
 from qmolprop.datasets.grafts import graft_fluoroalkyls, graft_groups
 from qmolprop.datasets.splits import fixed_folds
 
@@ -15,7 +13,7 @@ _GRAFTS = 2000
 _FLUOROALKYL_COPIES = 2
 
 
-def bond_corpus(g4_file: Path | None = None) -> pd.DataFrame:
+def bond_corpus(g4: pd.DataFrame | None = None) -> pd.DataFrame:
     """Return all bonds, with `source` and `part` (`train`, `valid`, `test` or `held-out`).
 
     The bond table keeps its own split. Of the two halogen sets, the largest molecules and a fixed
@@ -33,8 +31,8 @@ def bond_corpus(g4_file: Path | None = None) -> pd.DataFrame:
         sizes = extra["smiles"].map(lambda smiles: parse(smiles).GetNumHeavyAtoms())
         held_out = (sizes >= largest) | (fixed_folds(extra["skeleton"]) == 0)
         parts.append(extra.assign(source=name, part=np.where(held_out, "held-out", "train")))
-    if g4_file is not None:
-        g4 = curate_bonds(pd.read_csv(g4_file)).table.rename(columns={"bde": "bde_g4"})
+    if g4 is not None:
+        g4 = g4.rename(columns={"bde": "bde_g4"})
         g4 = g4.assign(source="G4", part=np.where(fixed_folds(g4["skeleton"]), "train", "held-out"))
         parts.append(g4)
     corpus = pd.concat(parts, ignore_index=True)
@@ -42,6 +40,15 @@ def bond_corpus(g4_file: Path | None = None) -> pd.DataFrame:
     unseen = corpus["skeleton"][(corpus["part"] != "train") & (corpus["source"] != "G4")]
     leaks = (corpus["part"] == "train") & corpus["skeleton"].isin(unseen)
     return corpus[~leaks].reset_index(drop=True)
+
+
+def tested_skeletons() -> set[str]:
+    """Return the molecules that score the DFT level, and so must train at no level.
+
+    They are the corpus outside `train`, and folds 0 and 1 of the PFAS set.
+    """
+    corpus, pfas = bond_corpus(), load_bonds(PFAS).table["skeleton"]
+    return {*corpus["skeleton"][corpus["part"] != "train"], *pfas[fixed_folds(pfas) < 2]}
 
 
 def training_rows(corpus: pd.DataFrame, seed: int) -> pd.DataFrame:

@@ -14,8 +14,8 @@ from qmolprop.chem.bonds import Bond, bond_type_name
 from qmolprop.chem.standardise import AS_NUMBERED, AS_WRITTEN, Molecule, standardise
 from qmolprop.features.graphs import ELEMENTS, Graphs, build_graphs, heavy_atom_numbers
 
-_SYMBOLS = (*ELEMENTS, "other")
-_BOND_TYPES = np.array([[bond_type_name(a, b) for b in _SYMBOLS] for a in _SYMBOLS])
+SYMBOLS = (*ELEMENTS, "other")
+_BOND_TYPES = np.array([[bond_type_name(a, b) for b in SYMBOLS] for a in SYMBOLS])
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from qmolprop.tables.streaming import TableJob
 from qmolprop.tables.writing import join_results
 from qmolprop.uncertainty.devices import device_errors
 from qmolprop.uncertainty.domain import Domain
-from qmolprop.uncertainty.estimates import Estimate, Estimates, estimate_columns
+from qmolprop.uncertainty.estimates import Estimate, Estimates, estimate_columns, first_flags
 from qmolprop.uncertainty.intervals import ScaledInterval
 
 if TYPE_CHECKING:
@@ -154,12 +154,14 @@ class Predictor:
         measures = {name: numbers[has_value] for name, numbers in rows.numbers.items()}
         estimates = {}
         for (target, column), interval in zip(values.items(), self._intervals, strict=True):
-            in_domain = self.domains[target].contains(graphs, measures)
+            flags = self.domains[target].flags(graphs, measures)
             if not self.joint and isinstance(fitted := self.models[target].estimator_, Delta):
-                in_domain &= fitted.baseline_in_domain(features)
+                flags = first_flags(flags, fitted.baseline_flags(features))
                 if fitted.baseline == "shipped":  # a graph does not show deuterium
                     covered = np.array([is_covered(molecule) for molecule in rows.molecules])
-                    in_domain &= covered[rows.molecule_numbers[has_value]]
+                    flags[~covered[rows.molecule_numbers[has_value]]] = (
+                        "outside the baseline's scope"
+                    )
             half_widths = np.full(len(column), interval.constant_half_width) + errors[target]
-            estimates[target] = Estimate(column, half_widths, in_domain).spread(has_value)
+            estimates[target] = Estimate(column, half_widths, flags).spread(has_value)
         return estimates

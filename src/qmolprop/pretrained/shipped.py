@@ -11,5 +11,5 @@ WEIGHTS_FOLDER = Path(__file__).with_name("weights")
 
 @cache
 def load_shipped(name: str) -> Any:
-    """Return `encoder`, `bde`, `bde-g4` or `properties`, loading it once. Do not change it."""
+    """Return the model in a folder of `WEIGHTS_FOLDER`, loading it once. Do not change it."""
     return load(WEIGHTS_FOLDER / name)

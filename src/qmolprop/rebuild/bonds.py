@@ -1,5 +1,6 @@
 """`qmolprop rebuild`: how the shipped encoder and its bond read-out are made."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 import torch
 
 from qmolprop.datasets.bond_corpus import bond_corpus, training_rows
+from qmolprop.datasets.computed_levels import read_g4
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models.neural.bond_network import BondNetwork
 from qmolprop.nn.seeding import seeded
@@ -33,13 +35,13 @@ _QUANTUM_SCALE = 30.0  # kcal/mol for each unit of the sum of <Z>: all energies 
 
 
 def rebuild_bond_model(
-    folder: Path, g4_file: Path | None, *, epochs: int = EPOCHS, device: str = "cpu", seed: int = 0
+    folder: Path, files: Sequence[Path], *, epochs: int = EPOCHS, device: str = "cpu", seed: int = 0
 ) -> pd.DataFrame:
     """Train, calibrate and score; write `folder/encoder` and `folder/bde`, and return the scores.
 
-    Checkpoints stay in `folder`, so the same call resumes.
+    `files` may have the G4 table. Checkpoints stay in `folder`, so the same call resumes.
     """
-    corpus = bond_corpus(g4_file)
+    corpus = bond_corpus(read_g4(files) if files else None)
     members = (
         partial(
             _train_member, corpus, folder, BondNetwork(epochs=epochs, device=device, random_state=s)

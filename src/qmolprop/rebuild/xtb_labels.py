@@ -14,11 +14,10 @@ from qmolprop import progress
 from qmolprop.abinitio.relaxed_bonds import RelaxedMolecule
 from qmolprop.chem.bonds import Bond, MoleculeBonds, breakable_bonds
 from qmolprop.chem.molecules import parse, skeleton
-from qmolprop.datasets.bond_corpus import bond_corpus
+from qmolprop.datasets.bond_corpus import bond_corpus, tested_skeletons
 from qmolprop.datasets.bonds import PFAS, load_bonds
 from qmolprop.datasets.made_molecules import crowded_molecule, halogenated_chain
 from qmolprop.datasets.measured_bonds import load_measured_bonds
-from qmolprop.datasets.splits import fixed_folds
 from qmolprop.errors import InputError, require_extra
 from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.properties.table import PROPERTIES
@@ -97,12 +96,10 @@ def _draw_requests(seed: int, done: Sequence[str]) -> Iterator[Request]:
 
     None is one that is `done`, or that any model is tested on.
     """
-    corpus, pfas = bond_corpus(), load_bonds(PFAS).table
-    pfas["part"] = ["held-out" if fold < 2 else "train" for fold in fixed_folds(pfas["skeleton"])]
-    computed = pd.concat([corpus, pfas.assign(source="PFAS")])
-    train = computed[computed["part"] == "train"]
+    corpus = bond_corpus()
+    train = pd.concat([corpus[corpus["part"] == "train"], load_bonds(PFAS).table])
     taken = {
-        *computed["skeleton"][computed["part"] != "train"],
+        *tested_skeletons(),
         *load_measured_bonds().table["skeleton"],
         *(skeleton(parse(smiles)) for smiles in (*_HANDBOOK_TESTS, *done)),
     }

@@ -88,7 +88,7 @@ def draw_bond_energies(molecules: Sequence[DrawnMolecule], level: str, kind: str
             body = picture[picture.index(b"<svg") + len(b"<svg") :]
             nested.append(f'<svg x="{x + left}" y="{y + top}"'.encode() + body)
     footer = (
-        f"{level}. Lines are 90% intervals, and ? is out of domain. "
+        f"At the {level}. Lines are 90% intervals, and ? is out of domain. "
         "A coloured atom marks its bond to hydrogen."
     )
     write(footer, 10, height - 22, size=9.5, color="dimgrey")

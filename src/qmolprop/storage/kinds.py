@@ -22,6 +22,7 @@ _PARTS = {
     "bond-model": "pretrained.bonds.model.BondModel",
     "bond-readout": "pretrained.bonds.readout.BondReadout",
     "level-correction": "pretrained.bonds.levels.LevelCorrection",
+    "experiment-level": "pretrained.bonds.experiment.ExperimentLevel",
     "property-predictor": "pretrained.properties.predictor.PropertyPredictor",
     "property": "pretrained.properties.table.Property",
     "domain": "uncertainty.domain.Domain",

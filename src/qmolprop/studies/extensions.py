@@ -21,7 +21,6 @@ from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models.catalog import Recipe
 from qmolprop.models.meta.delta import CALIBRATIONS, Delta
 from qmolprop.pretrained.bonds.model import shipped_bond_model
-from qmolprop.pretrained.bonds.table import LEVELS
 from qmolprop.reports.report import Report
 from qmolprop.reports.verdicts import add_verdicts
 from qmolprop.storage.cache import CHECKPOINTS
@@ -154,7 +153,7 @@ def _add_measurements(report: Report, seed: int) -> None:
     table = load_measured_bonds().table
     rows, y, rich = graph_rows(table), table["bde"].to_numpy(), Featurizer("rich").transform(table)
     entries, plain = [], {}
-    for level in LEVELS:
+    for level in ("dft", "g4"):  # the experiment level has seen these values
         low = shipped_bond_model(level).estimate(rows)["bde"].values
         plain[level], X = np.abs(low - y).mean(), np.column_stack([rich, low])  # type: ignore[list-item]
         recipes = [(kind, "median") for kind in CALIBRATIONS] + [
@@ -171,7 +170,7 @@ def _add_measurements(report: Report, seed: int) -> None:
     report.heading("Against measurements")
     report.table(
         errors.reset_index(names="correction"),
-        f"MAE in kcal/mol of each shipped level on {len(table)} bonds from iBonD. Corrections are "
+        f"MAE in kcal/mol of each computed level on {len(table)} bonds from iBonD. Corrections are "
         "fitted in five folds by molecule; svr and vqr are delta learners on the rich features.",
         "measurements.csv",
     )

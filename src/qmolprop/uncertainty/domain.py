@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qmolprop.features.graph_rows import GraphRows
+from qmolprop.features.crowding import nearby_branches
+from qmolprop.features.graph_rows import SYMBOLS, GraphRows
 from qmolprop.features.graphs import ATOM_CODES, Graphs
+from qmolprop.uncertainty.estimates import first_flags
 
 Range = tuple[float, float]
 
@@ -31,6 +33,7 @@ class Domain:
     bond_types: list[str] | None = None
     end_types: NDArray[np.int64] | None = None  # of the atoms at the bonds' ends
     ranges: dict[str, Range] = field(default_factory=dict)
+    most_branches: dict[str, int] | None = None  # near a bond of each type: its crowding
 
     @classmethod
     def of(
@@ -45,11 +48,15 @@ class Domain:
         types = atom_types(rows.graphs)
         owner = np.repeat(np.arange(len(rows.graphs)), rows.graphs.sizes)
         is_used = np.isin(owner, rows.graph)
-        bond_types = end_types = None
+        bond_types = end_types = most_branches = None
         if rows.sites is not None:
             bond_types = common(rows.bond_types(), rows.graph).tolist()
             ends = np.concatenate(rows.end_atoms())
             end_types = common(types[ends[ends >= 0]], owner[ends[ends >= 0]])
+            branches = (
+                pd.Series(nearby_branches(rows)).groupby([rows.bond_types(), rows.graph]).max()
+            )
+            most_branches = {t: int(branches[t].nlargest(min_molecules).min()) for t in bond_types}
         return cls(
             atom_types=common(types[is_used], owner[is_used]),
             heavy_atoms=_range(rows.sizes),
@@ -57,40 +64,69 @@ class Domain:
             bond_types=bond_types,
             end_types=end_types,
             ranges={name: _range(values) for name, values in (measures or {}).items()},
+            most_branches=most_branches,
         )
 
-    def contains(self, rows: GraphRows, measures: Mapping[str, NDArray]) -> NDArray[np.bool_]:
-        """Return whether each row is inside. `measures` needs a value a row for each range."""
-        inside = self.knows_molecules(rows) & self.knows_bonds(rows)
-        for name, limits in self.ranges.items():
-            inside &= _within(measures[name], limits)
-        return inside
+    def flags(
+        self,
+        rows: GraphRows,
+        measures: Mapping[str, NDArray],
+        wordings: Mapping[str, str] | None = None,
+    ) -> NDArray[np.object_]:
+        """Return why each row is outside, or empty text.
 
-    def knows_molecules(self, rows: GraphRows) -> NDArray[np.bool_]:
-        """Return whether each row's atoms, size and number of parts were seen."""
-        is_new = ~np.isin(atom_types(rows.graphs), self.atom_types)
-        return (
-            (rows.count_atoms(is_new) == 0)
-            & _within(rows.sizes, self.heavy_atoms)
-            & _within(rows.graphs.fragments[rows.graph], self.fragments)
+        `measures` needs a value a row for each range. `wordings` may have a measure's own flag,
+        with `{lowest}` and `{highest}` for its range.
+        """
+        flags = np.full(len(rows), "", dtype=object)
+        for name, (lowest, highest) in self.ranges.items():
+            wording = (wordings or {}).get(name, "{name} is outside {lowest:.4g} to {highest:.4g}")
+            flag = wording.format(name=name, lowest=lowest, highest=highest)
+            flags[~_within(measures[name], (lowest, highest))] = flag
+        return first_flags(first_flags(self.bond_flags(rows), self.molecule_flags(rows)), flags)
+
+    def molecule_flags(self, rows: GraphRows) -> NDArray[np.object_]:
+        """Return `flags` for each row's atoms, size and number of parts."""
+        flags, graphs = np.full(len(rows), "", dtype=object), rows.graphs
+        flags[~_within(graphs.fragments[rows.graph], self.fragments)] = "a new number of parts"
+        flags[~_within(rows.sizes, self.heavy_atoms)] = (
+            "the size is outside {:.0f} to {:.0f} heavy atoms".format(*self.heavy_atoms)
         )
+        is_new = ~np.isin(atom_types(graphs), self.atom_types)
+        for row in np.flatnonzero(rows.count_atoms(is_new)):
+            start = graphs.atom_start[rows.graph[row]]
+            flags[row] = _new_atom(graphs, start + is_new[start:].argmax())
+        return flags
 
-    def knows_bonds(self, rows: GraphRows) -> NDArray[np.bool_]:
-        """Return whether each row's bond, if it has one, is of a type and between atoms seen."""
-        known = np.ones(len(rows), dtype=bool)
-        if self.bond_types is not None:
-            known &= np.isin(rows.bond_types(), self.bond_types)
+    def bond_flags(self, rows: GraphRows) -> NDArray[np.object_]:
+        """Return `flags` for each row's bond, if it has one: its type, atoms and crowding."""
+        flags = np.full(len(rows), "", dtype=object)
+        if self.bond_types is None and self.end_types is None:
+            return flags
+        types = rows.bond_types()
+        if self.most_branches is not None:
+            limits = np.array([self.most_branches.get(name, 0) for name in types.tolist()])
+            for row in np.flatnonzero(nearby_branches(rows) > limits):
+                flags[row] = f"more crowded than the {types[row]} bonds in training"
         if self.end_types is not None:
-            is_known_end = np.append(np.isin(atom_types(rows.graphs), self.end_types), True)
-            first, second = rows.end_atoms()
-            known &= is_known_end[first] & is_known_end[second]
-        return known
+            is_new = np.append(~np.isin(atom_types(rows.graphs), self.end_types), False)
+            for ends in rows.end_atoms():
+                for row in np.flatnonzero(is_new[ends]):
+                    flags[row] = _new_atom(rows.graphs, ends[row])
+        if self.bond_types is not None:
+            for row in np.flatnonzero(~np.isin(types, self.bond_types)):
+                flags[row] = f"too few {types[row]} bonds in training"
+        return flags
 
 
 def atom_types(graphs: Graphs) -> NDArray[np.int64]:
     """Return a number for each atom's type."""
     columns = [graphs.atom_codes(name) for name in _TYPE_CODES]
     return np.ravel_multi_index(columns, [ATOM_CODES[name] for name in _TYPE_CODES])
+
+
+def _new_atom(graphs: Graphs, atom: int) -> str:
+    return f"too few atoms like this {SYMBOLS[graphs.atom_codes('element')[atom]]} in training"
 
 
 def _range(values: NDArray) -> Range:

@@ -4,25 +4,32 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """One target's `(rows,)` values, the half-widths of their 90% intervals, and their flags."""
+    """One target's `(rows,)` values, and the half-widths of their 90% intervals.
+
+    `flags` says why a row is out of domain, and is empty text for the others.
+    """
 
     values: NDArray[np.float64]
     half_widths: NDArray[np.float64]
-    in_domain: NDArray[np.bool_]
+    flags: NDArray[np.object_]
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(np.empty(0), np.empty(0), np.empty(0, dtype=bool))
+        return cls(np.empty(0), np.empty(0), np.empty(0, dtype=object))
+
+    @property
+    def in_domain(self) -> NDArray[np.bool_]:
+        return (self.flags == "") & ~np.isnan(self.values)
 
     def take(self, rows: NDArray[np.int64]) -> Self:
         """Return these rows. Row -1 has no value, and is out of domain."""
         values, half_widths = (np.append(x, np.nan)[rows] for x in (self.values, self.half_widths))
-        return type(self)(values, half_widths, np.append(self.in_domain, False)[rows])
+        return type(self)(values, half_widths, np.append(self.flags, "")[rows])
 
     def spread(self, has_value: NDArray[np.bool_]) -> Self:
         """Return a longer estimate, in which the marked rows are these."""
@@ -39,6 +46,11 @@ class Estimate:
 
 
 Estimates = dict[str, Estimate]  # by target
+
+
+def first_flags(flags: NDArray[np.object_], others: ArrayLike) -> NDArray[np.object_]:
+    """Return each row's flag, or if it has none the other one."""
+    return np.where(flags == "", np.asarray(others, dtype=object), flags)
 
 
 def estimate_columns(estimates: Estimates) -> dict[str, Any]:

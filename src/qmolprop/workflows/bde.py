@@ -14,7 +14,6 @@ from qmolprop.chem.homolysis import ELEMENTS
 from qmolprop.chem.molecules import is_smiles
 from qmolprop.chem.numbering import AtomNames
 from qmolprop.chem.ring_bonds import ring_note
-from qmolprop.chem.standardise import AS_NUMBERED, standardise
 from qmolprop.errors import InputError, check_choice
 from qmolprop.pretrained.bonds.table import LEVELS
 from qmolprop.tables.columns import compound_names
@@ -24,6 +23,7 @@ from qmolprop.tables.sd_files import NUMBERED_ATOMS
 from qmolprop.tables.sources import Molecules, TableSource, as_source
 from qmolprop.tables.streaming import TableJob
 from qmolprop.workflows.bond_lists import bond_pipeline, bond_results
+from qmolprop.workflows.bond_neighbours import neighbour_columns
 
 MAX_DRAWN = 24
 MAX_NEIGHBOURS = 10
@@ -53,7 +53,7 @@ def predict_bde(
     all_bonds : List each of a set of equivalent bonds, and not only the first.
     bond_types, weakest : Keep only these types, such as `C-H`; and of them this many a molecule.
     neighbours : Add this many of the most similar computed bonds. It downloads their table.
-    level : `dft`, or `g4` for values corrected to that level.
+    level : `dft`, `g4` for values corrected to that level, or `experiment` for measured ones.
     head, noise : `quantum` reads the same embedding with a circuit, under a named device's noise.
     n_jobs : The processes for a long input: by default one a core, up to four.
     """
@@ -126,10 +126,11 @@ class BondTable:
             "atom1": [first for first, _ in atoms],
             "atom2": [second for _, second in atoms],
             "level": [query.level] * len(atoms),
+            "domain_reason": bde.flags,
         }
         if query.neighbours:
             points = np.empty((0, 0)) if embedding is None else model.readout.components(embedding)
-            more |= _neighbour_columns(rows, points[numbers[numbers >= 0]], query.neighbours)
+            more |= neighbour_columns(rows, points[numbers[numbers >= 0]], query.neighbours)
         return bond_results(self.pipeline, rows, results, more)
 
     def draw(self, chunk: pd.DataFrame, table: pd.DataFrame, kind: str) -> bytes:
@@ -213,29 +214,3 @@ def _add_ring_notes(rows: Rows, names: dict[int, AtomNames], energies: NDArray) 
         if first.molecule and (note := ring_note(names[first.position], energies[own].min())):
             for number in own:
                 rows.lines[number].molecule_notes += (note,)
-
-
-def _neighbour_columns(rows: Rows, points: NDArray, count: int) -> dict[str, Any]:
-    """Return each neighbour's molecule, bond, DFT energy and distance. `points` are the bonds'."""
-    from qmolprop.pretrained.bonds.neighbours import computed_bonds
-
-    known, types = computed_bonds(), [row.bond.bond_type for row in rows.lines if row.bond]
-    shape = len(rows.lines), count
-    places, distances = np.full(shape, -1), np.full(shape, np.nan)
-    places[rows.is_usable], distances[rows.is_usable] = known.most_like(
-        points, np.array(types), count
-    )
-    columns: dict[str, Any] = {}
-    for rank in range(count):
-        found, name = known.table.reindex(places[:, rank]), f"neighbour{rank + 1}"
-        bonds = zip(found["smiles"], found["bond_index"], places[:, rank], strict=True)
-        columns[f"{name}_molecule"] = found["smiles"].to_numpy()
-        columns[f"{name}_bond"] = [_bond_name(s, int(i)) if at >= 0 else None for s, i, at in bonds]
-        columns[f"{name}_bde_dft"] = found["bde"].to_numpy()
-        columns[f"{name}_distance"] = distances[:, rank]
-    return columns
-
-
-def _bond_name(smiles: str, bond_index: int) -> str:
-    molecule = standardise(smiles, AS_NUMBERED)
-    return "-".join(AtomNames(molecule).of_bond(molecule.bonds.by_index[bond_index]))

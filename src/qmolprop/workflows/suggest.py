@@ -13,7 +13,6 @@ from qmolprop.tables.pipeline import RowPipeline
 from qmolprop.tables.sources import Molecules, TableInMemory, TableSource, as_source
 from qmolprop.tables.streaming import check_no_errors, map_chunks
 from qmolprop.uncertainty.acquisition import STRATEGIES, choose
-from qmolprop.uncertainty.estimates import Estimate
 from qmolprop.workflows.bond_lists import bond_pipeline, bond_results
 
 MAX_POOL = 200_000
@@ -77,12 +76,11 @@ def _assess(pipeline: RowPipeline, level: str, chunk: pd.DataFrame) -> tuple[pd.
     from qmolprop.pretrained.bonds.readout import N_COMPONENTS
 
     rows, model = pipeline(chunk), shipped_bond_model(level)
-    estimate, points = Estimate.empty(), np.zeros((len(rows.lines), N_COMPONENTS), np.float32)
-    if rows.molecules:
-        embedding = model.encoder.embed(distinct_bond_rows(rows.molecules))
-        estimate = model.estimate_embedded(embedding)["bde"]
+    embedding = model.encoder.embed(distinct_bond_rows(rows.molecules)) if rows.molecules else None
+    estimate = model.estimate_embedded(embedding)["bde"].take(rows.bond_numbers)
+    points = np.zeros((len(rows.lines), N_COMPONENTS), np.float32)
+    if embedding is not None:
         points = model.readout.components(embedding)[rows.bond_numbers]
-    estimate = estimate.take(rows.bond_numbers)
     parents = {m: Chem.MolToSmiles(parse(Chem.MolToSmiles(m.mol))) for m in rows.molecules}
     reactions = [
         f"{parents[row.molecule]}>>{'.'.join(row.molecule.bonds.radicals(row.bond))}"

@@ -66,11 +66,11 @@ class Delta(Wrapper):
         """Return X as `estimator_` reads it."""
         return self._split(self._check_predict(X))[0]
 
-    def baseline_in_domain(self, X: Any) -> NDArray[np.bool_]:
+    def baseline_flags(self, X: Any) -> NDArray[np.object_]:
         """Return the low level's own flags. A correction cannot be trusted further than that."""
         if self.baseline == "column":
-            return np.ones(len(X), dtype=bool)
-        return self.low_model_.estimate(X)["bde"].in_domain
+            return np.full(len(X), "", dtype=object)
+        return self.low_model_.estimate(X)["bde"].flags
 
     @property
     def starts_from_encoder(self) -> bool:

@@ -8,10 +8,10 @@ from torch import nn
 
 from qmolprop.nn.network import MLPEncoder, Network
 from qmolprop.nn.training import predict
-from qmolprop.pretrained.bonds.readout import HALF_WIDTH
+from qmolprop.pretrained.bonds.readout import HALF_WIDTH, WORDINGS
 from qmolprop.pretrained.encoder import BondEmbedding
 from qmolprop.uncertainty.domain import Domain
-from qmolprop.uncertainty.estimates import Estimate, Estimates
+from qmolprop.uncertainty.estimates import Estimate, Estimates, first_flags
 from qmolprop.uncertainty.intervals import ScaledInterval
 
 UNIT_KCAL_MOL = 3.0
@@ -56,14 +56,18 @@ class LevelCorrection:
         """Return the higher level. The BDFE gets the BDE's correction, and keeps DFT's entropy."""
         rows, low = embedding.rows, dft["bde"]
         corrections, features = self.corrections(embedding, low)
-        is_familiar = self.domain_.knows_molecules(rows) & self.domain_.knows_bonds(rows)
+        is_familiar = (self.domain_.molecule_flags(rows) == "") & (
+            self.domain_.bond_flags(rows) == ""
+        )
         # Where the corrector has seen nothing like the bond, a large correction is a guess.
         limit = np.where(is_familiar, np.inf, self.usual_gap_)
         corrections = corrections.clip(-limit, limit)
         least = np.where(is_familiar & low.in_domain, 0, low.half_widths + self.usual_gap_)
         half_widths = self.interval_.half_widths(features).clip(min=least)
-        in_domain = low.in_domain & self.domain_.contains(rows, {HALF_WIDTH: half_widths})
+        own = self.domain_.flags(rows, {HALF_WIDTH: half_widths}, WORDINGS)
+        own[own != ""] += ", at this level"
+        flags = first_flags(low.flags, own)
         return {
-            target: Estimate(estimate.values + corrections, half_widths, in_domain)
+            target: Estimate(estimate.values + corrections, half_widths, flags)
             for target, estimate in dft.items()
         }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from qmolprop.errors import InputError, check_choice
 from qmolprop.features.graph_rows import GraphRows
+from qmolprop.pretrained.bonds.experiment import ExperimentLevel
 from qmolprop.pretrained.bonds.levels import LevelCorrection
 from qmolprop.pretrained.bonds.readout import BondReadout
 from qmolprop.pretrained.bonds.table import LEVELS
@@ -19,7 +20,7 @@ class BondModel:
 
     encoder: PretrainedEncoder
     readout: BondReadout
-    correction: LevelCorrection | None = None
+    correction: LevelCorrection | ExperimentLevel | None = None
 
     def __post_init__(self) -> None:
         for part in (self.readout, self.correction):
@@ -37,7 +38,7 @@ class BondModel:
     ) -> Estimates:
         """Predict from this encoder's output, which is None for no bonds."""
         if self.correction and head.is_quantum:
-            raise InputError("The G4 correction is for the default head only.")
+            raise InputError("A level above DFT is for the default head only.")
         if embedding is None:
             return dict.fromkeys(TARGETS, Estimate.empty())
         dft = self.readout.estimate(embedding, head)

@@ -20,6 +20,7 @@ from qmolprop.uncertainty.estimates import Estimate, Estimates
 from qmolprop.uncertainty.intervals import ScaledInterval
 
 HALF_WIDTH = "half_width_kcal_mol"  # the measure that a bond domain limits
+WORDINGS = {HALF_WIDTH: "the computed value is uncertain by over {highest:g} kcal/mol"}
 SMALL_SIZE = 10  # heavy atoms: the bond table's limit
 # Each group is calibrated apart. Its labels thin out beyond this many heavy atoms, so uncertainty
 # then grows as the root of the size.
@@ -74,16 +75,16 @@ class BondReadout:
     def estimate(self, embedding: BondEmbedding, head: Head) -> Estimates:
         """Predict. The rows should be each molecule's distinct bonds, which share uncertainty."""
         rows, features = embedding.rows, self.uncertainty_features(embedding)
-        least = np.where(self.domain_.knows_bonds(rows), 0, _UNFAMILIAR_HALF_WIDTH)
+        least = np.where(self.domain_.bond_flags(rows) == "", 0, _UNFAMILIAR_HALF_WIDTH)
         energies = self.energies(embedding, head)
         errors = device_errors(energies, lambda: self.energies(embedding, head))
         half_widths = {
             target: interval.half_widths(features, groups(rows)).clip(min=least) + errors[target]
             for target, interval in self.intervals_[head.name].items()
         }
-        in_domain = self.domain_.contains(rows, {HALF_WIDTH: half_widths["bde"]})
+        flags = self.domain_.flags(rows, {HALF_WIDTH: half_widths["bde"]}, WORDINGS)
         return {
-            target: Estimate(values, half_widths[target], in_domain)
+            target: Estimate(values, half_widths[target], flags)
             for target, values in energies.items()
         }
 

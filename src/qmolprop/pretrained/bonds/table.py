@@ -6,15 +6,21 @@ from typing import NamedTuple
 class Level(NamedTuple):
     """`correction` is the shipped model that leads to the level from DFT.
 
-    `measured_mae` is in kcal/mol, against iBonD: see `reproduce bde --extensions`.
+    `measured_mae` is in kcal/mol, against iBonD: the model card has it.
     """
 
-    label: str
+    name: str
+    description: str
     correction: str | None
     measured_mae: float
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} level ({self.description})"
+
 
 LEVELS = {
-    "dft": Level("DFT level (M06-2X/def2-TZVP)", None, 2.5),
-    "g4": Level("G4 level", "bde-g4", 2.5),
+    "dft": Level("DFT", "M06-2X/def2-TZVP", None, 2.5),
+    "g4": Level("G4", "a learnt correction", "bde-g4", 2.5),
+    "experiment": Level("experiment", "an estimate of a measurement", "bde-experiment", 2.2),
 }

@@ -108,10 +108,8 @@ class PropertyPredictor:
                 nearest = Queries(queries.embedding, queries.molecule, calibrated_K)
                 change = values[p.name] - self._values(nearest, *outputs)[p.name]
                 half_widths += p.extrapolation_share * np.abs(change)
-            inside = self.domains_[p.name].contains(rows, measures | {DISTANCE: distances[p.name]})
-            estimates[p.name] = Estimate(
-                values[p.name], half_widths, inside & ~np.isnan(values[p.name])
-            )
+            flags = self.domains_[p.name].flags(rows, measures | {DISTANCE: distances[p.name]})
+            estimates[p.name] = Estimate(values[p.name], half_widths, flags)
         return estimates
 
     def project(self, embedding: MoleculeEmbedding, of: Property) -> NDArray[np.float32]:
