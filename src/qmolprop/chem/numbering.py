@@ -30,10 +30,12 @@ class AtomNames:
         self._hydrogens: dict[int, list[int]] = {}  # the numbers of those drawn, by their atom
         if drawn != molecule.smiles or _HYDROGEN_OR_MAP.search(drawn):
             self._number_as_in(drawn)
+        atoms = map(molecule.mol.GetAtomWithIdx, range(len(self.numbers)))
+        self.symbols = [atom.GetSymbol() for atom in atoms]
 
     def of_atom(self, index: int) -> str:
         """Return a name such as `C3`."""
-        return f"{self.molecule.mol.GetAtomWithIdx(index).GetSymbol()}{self.numbers[index]}"
+        return f"{self.symbols[index]}{self.numbers[index]}"
 
     def of_bond(self, bond: Bond) -> tuple[str, str]:
         """Return its atoms' names in order. A hydrogen comes last, with a number if it is drawn."""
@@ -48,7 +50,7 @@ class AtomNames:
         return self.of_atom(bond.begin), f"H{drawn[0]}" if drawn else "H"
 
     def _place_in_a_name(self, index: int) -> tuple[bool, int]:
-        return self.molecule.mol.GetAtomWithIdx(index).GetAtomicNum() == 1, self.numbers[index]
+        return self.symbols[index] == "H", self.numbers[index]
 
     def _number_as_in(self, drawn: str) -> None:
         with rdBase.BlockLogs():

@@ -26,8 +26,7 @@ def ring_note(names: AtomNames, weakest_listed: float) -> str:
     mol = names.molecule.mol
     if not mol.GetRingInfo().NumRings():
         return ""
-    symbols = [mol.GetAtomWithIdx(index).GetSymbol() for index in range(mol.GetNumAtoms())]
-    pairs = mol.GetSubstructMatches(_SINGLE)
+    symbols, pairs = names.symbols, mol.GetSubstructMatches(_SINGLE)
     types = sorted({bond_type_name(symbols[begin], symbols[end]) for begin, end in pairs})
     notes = [f"the {', '.join(types)} bonds in rings are left out"] if types else []
     if weak := _weakest_kind(mol, weakest_listed):
