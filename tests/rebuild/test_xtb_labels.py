@@ -52,6 +52,8 @@ def test_later_rounds_take_what_is_new_from_each_family():
         Request("CCCCCCC", "alkanes", [0]),
         Request("CC(C)(C)C(C)(C)C(C)(C)C", "alkanes", [3]),
         Request("COOC(C)=O", "with oxygen", [1]),
+        Request("C[Ge](C)(C)C", "alkanes", [0]),
+        Request("CC[Ge](C)(C)C", "alkanes", [0]),
         Request("CCCCCCO", "with oxygen", [0]),
     ]
-    assert xtb_labels._most_useful(candidates, labelled) == candidates[1:3]
+    assert xtb_labels._most_useful(candidates, labelled) == candidates[1:4]

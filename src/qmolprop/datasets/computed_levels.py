@@ -25,7 +25,10 @@ def read_bse49(files: Sequence[Path]) -> pd.DataFrame:
 
 
 def _table_with(files: Sequence[Path], name: str, columns: list[str]) -> pd.DataFrame:
-    found = [table for table in map(pd.read_csv, files) if set(columns) <= set(table)]
+    try:
+        found = [table for table in map(pd.read_csv, files) if set(columns) <= set(table)]
+    except ValueError as error:
+        raise InputError(f"A table given with -i is no CSV file: {error}") from error
     if len(found) != 1:
         raise InputError(
             f"Give one table of {name} energies with -i. Its columns are {', '.join(columns)}."

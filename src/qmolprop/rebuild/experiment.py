@@ -1,6 +1,7 @@
 """`qmolprop rebuild --model bde-experiment`: how the estimate of a measurement is made."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from qmolprop.pretrained.bonds.experiment import ExperimentLevel, shift_terms, u
 from qmolprop.pretrained.bonds.levels import LevelCorrection
 from qmolprop.pretrained.bonds.model import shipped_bond_model
 from qmolprop.rebuild.bond_calibration import summarise_by
-from qmolprop.rebuild.g4 import EPOCHS, fit_correction
+from qmolprop.rebuild.g4 import EPOCHS, fit_correction, is_held_out
 from qmolprop.rebuild.thermal_terms import thermal_terms
 from qmolprop.storage.folders import save
 from qmolprop.tables.writing import write_csv
@@ -45,6 +46,9 @@ def rebuild_experiment_level(
     """
     computed = _computed_enthalpies(read_g4(files), read_bse49(files), folder / "checkpoints", seed)
     correction = fit_correction(computed, epochs=epochs, device=device, seed=seed)
+    # iBonD calibrates large molecules too, so size alone is no reason to cap a correction.
+    sizes = shipped_bond_model().readout.domain_.heavy_atoms
+    correction.domain_ = replace(correction.domain_, heavy_atoms=sizes)
     measured = load_measured_bonds().table.reset_index(drop=True)
     may_train = ~measured["skeleton"].isin(tested_skeletons())
     model = _calibrate(correction, measured[may_train])
@@ -58,12 +62,12 @@ def rebuild_experiment_level(
         for fold in np.unique(folds)
     )
     found = pd.concat(by_fold).sort_index()
-    sizes = pd.cut(graph_rows(measured).sizes, [0, *_SIZES.values()], labels=list(_SIZES))
-    held_out = computed[fixed_folds(computed["skeleton"]) == 0]
+    by_size = pd.cut(graph_rows(measured).sizes, [0, *_SIZES.values()], labels=list(_SIZES))
+    held_out = computed[is_held_out(computed)]
     tables = {
         "iBonD": summarise_by(found, np.full(len(found), "all")),
         "iBonD, bond type": summarise_by(found, measured["bond_type"].to_numpy()),
-        "iBonD, heavy atoms": summarise_by(found, sizes),
+        "iBonD, heavy atoms": summarise_by(found, by_size),
         "computed, held out": summarise_by(_outcomes(model, held_out), held_out["source"]),
     }
     scores = pd.concat(tables, names=["by", "subset"]).reset_index()

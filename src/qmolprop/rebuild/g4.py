@@ -40,7 +40,7 @@ def rebuild_g4_model(
     table = read_g4(files)
     model = fit_correction(table, epochs=epochs, device=device, seed=seed)
     save(model, folder / "bde-g4", overwrite=True)
-    scores = _score(model, table[_is_held_out(table)])
+    scores = _score(model, table[is_held_out(table)])
     write_csv(scores, folder / "g4-scores.csv")
     return scores
 
@@ -50,7 +50,7 @@ def fit_correction(table: pd.DataFrame, *, epochs: int, device: str, seed: int) 
 
     The fixed fifth that the shipped encoder never saw is held out here too, and calibrates.
     """
-    held_out = _is_held_out(table)
+    held_out = is_held_out(table)
     embedding, dft, gaps = _gaps(table[~held_out & ~table["skeleton"].isin(tested_skeletons())])
     vectors, seen = embedding.vectors, embedding.rows
     model = LevelCorrection(shipped_encoder().checksum, vectors.shape[1], N_MEMBERS)
@@ -64,8 +64,12 @@ def fit_correction(table: pd.DataFrame, *, epochs: int, device: str, seed: int) 
         train(member.to(torch_device(device)), inputs, targets, schedule, seed=seed + number)
     model.network_.cpu()
     common_bonds = Domain.of(seen, min_molecules=MIN_MOLECULES).bond_types
-    model.domain_ = replace(
-        Domain.of(seen), bond_types=common_bonds, end_types=None, ranges=HALF_WIDTH_RANGE
+    model.domain_ = replace(  # the DFT level judges crowding
+        Domain.of(seen),
+        bond_types=common_bonds,
+        end_types=None,
+        most_branches=None,
+        ranges=HALF_WIDTH_RANGE,
     )
     model.usual_gap_ = conformal_quantile(np.abs(gaps))
 
@@ -75,7 +79,8 @@ def fit_correction(table: pd.DataFrame, *, epochs: int, device: str, seed: int) 
     return model
 
 
-def _is_held_out(table: pd.DataFrame) -> NDArray[np.bool_]:
+def is_held_out(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """Mark the fifth of the molecules that no correction trains on."""
     return fixed_folds(table["skeleton"]) == 0
 
 

@@ -87,7 +87,9 @@ def _most_useful(candidates: list[Request], labelled: pd.DataFrame) -> list[Requ
     molecules = ranked.drop_duplicates("molecule")
     families = molecules.groupby("family")["family"]
     is_kept = families.cumcount() < _SHARE_LABELLED * families.transform("size")
-    kept = set(molecules["molecule"][is_kept])
+    # The model cannot rank a new element, so those molecules keep their share unranked.
+    unranked = pool["molecule"][~pool["molecule"].isin(molecules["molecule"])].unique()
+    kept = {*molecules["molecule"][is_kept], *unranked[: round(_SHARE_LABELLED * len(unranked))]}
     return [each for each in candidates if each.smiles in kept]
 
 

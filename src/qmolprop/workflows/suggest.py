@@ -94,4 +94,5 @@ def _assess(pipeline: RowPipeline, level: str, chunk: pd.DataFrame) -> tuple[pd.
         "in_domain": estimate.in_domain,
         "reaction": reactions,
     }
-    return bond_results(pipeline, rows, results, {"level": [level] * len(reactions)}), points
+    more = {"level": [level] * len(reactions), "domain_reason": estimate.flags}
+    return bond_results(pipeline, rows, results, more), points

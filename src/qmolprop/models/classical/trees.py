@@ -117,7 +117,7 @@ class GradientBoosting(TreeEnsemble):
     def fit(self, X: ArrayLike, y: ArrayLike, checkpoint_dir: Path | None = None) -> Self:
         """Fit. `checkpoint_dir` keeps the trees, as `best` often asks for a comparison's own."""
         checked = self._check_fit(X, y)
-        inputs = "boosted trees", self.get_params(), checked
+        inputs = "list of boosted trees", self.get_params(), checked
         trees = cached(checkpoint_dir, inputs, lambda: list(map(list, self._grow(*checked))))
         self.n_iter_ = len(trees)
         return self._keep([Tree(*arrays) for arrays in trees])
