@@ -45,7 +45,7 @@ def test_the_amine_study_on_a_made_up_table_continues_from_its_cells(
     assert pd.read_csv(tmp_path / "table-S3.csv")["paper_mae"].count() == 9
     assert pd.read_csv(tmp_path / "qubit-scan.csv")["qubits"].tolist() == [4, 9, 20]
     verdicts = pd.read_csv(tmp_path / "verdicts.csv")
-    assert verdicts["part"].value_counts().to_dict() == {"controls": 18, "heads": 9}
+    assert verdicts["part"].value_counts().to_dict() == {"controls": 18, "heads": 9, "tables": 6}
     assert pd.read_csv(tmp_path / "heads.csv")["pka"].nunique() == 10
     gains = pd.read_csv(tmp_path / "table-2.csv", index_col="variant")
     assert gains.loc["HQFi/4Q", ["paper_r2_gain", "paper_mae_gain"]].tolist() == pytest.approx(

@@ -51,16 +51,17 @@ def amine_report(
         verdicts += _add_controls(report, predictions, metrics)
     if "heads" in parts:
         verdicts += _add_heads(report, predictions, metrics)
-    if verdicts:
-        report.attach(pd.concat(verdicts), "verdicts.csv")
     if "controls" in parts:
         _add_flattery(report, metrics)
         _add_scan(report, metrics[metrics["property"] == tasks[0].name], tasks[0].targets[0])
     if "tables" in parts:
         _add_paper_tables(report, metrics)
         _add_relative(report, metrics.query(_IDEAL_BY_PAPER), predictions.query(_IDEAL_BY_PAPER))
+        verdicts += _add_own_networks(report, predictions.query(_IDEAL_BY_PAPER))
     if "noise" in parts:
         _add_noise(report, metrics)
+    if verdicts:
+        report.attach(pd.concat(verdicts), "verdicts.csv")
     report.heading("Data")
     for task in tasks:
         report.table(task.curation, task.name)
@@ -109,6 +110,16 @@ def _add_heads(report: Report, predictions: pd.DataFrame, metrics: pd.DataFrame)
         pairs.append((f"{ladder}, grown", f"{ladder}, refitted"))
         report.text(f"On {name}:")
         verdicts.append(add_verdicts(report, rows, pairs).assign(property=name, part="heads"))
+    return verdicts
+
+
+def _add_own_networks(report: Report, predictions: pd.DataFrame) -> list:
+    report.heading("By the paper's protocol, does a hybrid beat the network that it is built on?")
+    verdicts = []
+    for name, rows in predictions.groupby("property", sort=False):
+        pairs = [(model, model.split()[0]) for model in rows["model"].unique() if "HQ" in model]
+        report.text(f"On {name}:")
+        verdicts.append(add_verdicts(report, rows, pairs).assign(property=name, part="tables"))
     return verdicts
 
 
