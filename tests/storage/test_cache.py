@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from qmolprop.models import SVR
-from qmolprop.storage.cache import CacheEntry, cached
+from qmolprop.storage.cache import CacheEntry, cached, content_key
 
 
 def test_an_entry_follows_the_content_of_its_inputs(tmp_path):
@@ -40,3 +40,8 @@ def test_work_is_redone_only_if_its_entry_is_damaged(tmp_path):
     path.write_bytes(path.read_bytes()[:-1])
     pd.testing.assert_frame_equal(cached(tmp_path, "key", work), table)
     assert len(calls) == 2
+
+
+def test_an_array_has_the_same_key_in_a_worker_that_maps_it(tmp_path):
+    np.save(tmp_path / "x.npy", array := np.arange(6.0))
+    assert content_key([np.load(tmp_path / "x.npy", mmap_mode="r")]) == content_key([array])

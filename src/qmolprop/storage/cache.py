@@ -70,6 +70,8 @@ def content_key(inputs: object) -> str:
 
 def _content(value: Any) -> Iterator[bytes]:
     """Yield bytes that equal values share in any process, which their pickles do not."""
+    if isinstance(value, np.memmap):  # as joblib hands a large array to a worker
+        value = np.asarray(value)
     yield type(value).__name__.encode()
     if isinstance(value, np.ndarray) and value.dtype != object:
         yield from (f"{value.dtype}{value.shape}".encode(), value.tobytes())
