@@ -1,9 +1,10 @@
 """`qmolprop rebuild --model xtb-labels`: GFN2-xTB energies of bonds that the DFT table lacks."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import count, islice
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,13 @@ _MAX_HEAVY_ATOMS = 34
 _MOLECULES_PER_SAVE = 40
 _N_RANDOM_BONDS = 5600
 _CANDIDATES_PER_ROUND, _SHARE_LABELLED = 800, 0.5
+# A label's cost grows as about the cube of its atoms, and `suggest` favours large molecules.
+_AFFORDABLE_ATOMS = 36
+# Family -> its turns in a cycle of draws. The bond table is cheap, and ties the two levels.
+_RANDOM_TURNS = {
+    "crowded": 20, "real": 7, "bond table": 6, "halogenated chain": 2, "halogen sets": 2,
+}  # fmt: skip
+_ROUND_TURNS = _RANDOM_TURNS | {"real": 5, "bond table": 8}
 _UNCOVERED = Chem.MolFromSmarts("[!#1;!#5;!#6;!#7;!#8;!#9;!#14;!#15;!#16;!#17;!#35;!#53]")
 # Crowded molecules with handbook values. They stay unlabelled, so that they can test the model.
 _HANDBOOK_TESTS = (
@@ -59,15 +67,17 @@ def label_bonds(path: Path, n_bonds: int, seed: int = 0) -> pd.DataFrame:
     table = pd.DataFrame(columns=COLUMNS)
     if path.exists():
         table = pd.read_csv(path).fillna({"error": ""})
-    drawn = _draw_requests(seed, done=table["molecule"].unique().tolist())
+    draw = _Draw(seed, done=table["molecule"].unique().tolist())
+    at_random = draw.requests(_RANDOM_TURNS)
+    candidates = filter(draw.is_affordable, draw.requests(_ROUND_TURNS))
     waiting: list[Request] = []
     with progress.task("Bonds", n_bonds) as advance:
         advance(table[ENERGY].count())
         while table[ENERGY].count() < n_bonds:
             if not waiting and table[ENERGY].count() < _N_RANDOM_BONDS:
-                waiting = list(islice(drawn, _MOLECULES_PER_SAVE))
+                waiting = list(islice(at_random, _MOLECULES_PER_SAVE))
             elif not waiting:
-                waiting = _most_useful(list(islice(drawn, _CANDIDATES_PER_ROUND)), table)
+                waiting = _most_useful(list(islice(candidates, _CANDIDATES_PER_ROUND)), table)
             batch, waiting = waiting[:_MOLECULES_PER_SAVE], waiting[_MOLECULES_PER_SAVE:]
             results = run_jobs([partial(_label, request) for request in batch])
             new = pd.DataFrame([row for rows in results for row in rows], columns=COLUMNS)
@@ -93,44 +103,49 @@ def _most_useful(candidates: list[Request], labelled: pd.DataFrame) -> list[Requ
     return [each for each in candidates if each.smiles in kept]
 
 
-def _draw_requests(seed: int, done: Sequence[str]) -> Iterator[Request]:
-    """Yield molecules without end, the families in turn, so that any first part is balanced.
+class _Draw:
+    """Draws molecules, but none twice, none that is `done`, and none that tests any model."""
 
-    None is one that is `done`, or that any model is tested on.
-    """
-    corpus = bond_corpus()
-    train = pd.concat([corpus[corpus["part"] == "train"], load_bonds(PFAS).table])
-    taken = {
-        *tested_skeletons(),
-        *load_measured_bonds().table["skeleton"],
-        *(skeleton(parse(smiles)) for smiles in (*_HANDBOOK_TESTS, *done)),
-    }
-    in_table = train["source"] == "bond table"
-    small, halides = (train["smiles"][rows].unique() for rows in (in_table, ~in_table))
-    real = property_corpus(PROPERTIES)["smiles"].unique()
-    real = [smiles for smiles in real if 11 <= parse(smiles).GetNumHeavyAtoms() <= 30]
-    rng = random.Random(seed + len(done))  # a resumed run would else meet those it passed over
-    # Family -> what draws a molecule with the bonds that it must have, and how many more to add.
-    families: dict[str, tuple[Callable[[], tuple], int]] = {
-        "crowded": (partial(crowded_molecule, rng), 1),
-        "real": (lambda: (rng.choice(real),), 5),
-        "halogenated chain": (lambda: (halogenated_chain(rng),), 5),
-        "bond table": (lambda: (rng.choice(small),), 5),
-        "halogen sets": (lambda: (rng.choice(halides),), 5),
-    }
-    turns = ["crowded"] * 20 + ["real"] * 7 + ["bond table"] * 6
-    turns += ["halogenated chain"] * 2 + ["halogen sets"] * 2
-    for turn in count():
-        family = turns[turn % len(turns)]
-        draw, n_others = families[family]
-        smiles, *required = draw()
-        mol = parse(smiles)
-        if mol.GetNumHeavyAtoms() > _MAX_HEAVY_ATOMS or mol.HasSubstructMatch(_UNCOVERED):
-            continue
-        if (key := skeleton(mol)) not in taken:
-            taken.add(key)
-            if bonds := required + _sample_bonds(mol, required, n_others, rng):
-                yield Request(smiles, family, bonds)
+    def __init__(self, seed: int, done: Sequence[str]) -> None:
+        corpus = bond_corpus()
+        train = pd.concat([corpus[corpus["part"] == "train"], load_bonds(PFAS).table])
+        self._taken = {
+            *tested_skeletons(),
+            *load_measured_bonds().table["skeleton"],
+            *(skeleton(parse(smiles)) for smiles in (*_HANDBOOK_TESTS, *done)),
+        }
+        in_table = train["source"] == "bond table"
+        small, halides = (train["smiles"][rows].unique() for rows in (in_table, ~in_table))
+        real = property_corpus(PROPERTIES)["smiles"].unique()
+        real = [smiles for smiles in real if 11 <= parse(smiles).GetNumHeavyAtoms() <= 30]
+        # With the same seed, a resumed run would meet the molecules that it passed over.
+        self._rng = rng = random.Random(seed + len(done))
+        # Family -> what draws a molecule with the bonds that it must have, and how many to add.
+        self._families: dict[str, tuple[Callable[[], tuple], int]] = {
+            "crowded": (partial(crowded_molecule, rng), 1),
+            "real": (lambda: (rng.choice(real),), 5),
+            "halogenated chain": (lambda: (halogenated_chain(rng),), 5),
+            "bond table": (lambda: (rng.choice(small),), 5),
+            "halogen sets": (lambda: (rng.choice(halides),), 5),
+        }
+
+    def requests(self, turns: Mapping[str, int]) -> Iterator[Request]:
+        """Yield without end, the families in turn, so that any first part is balanced."""
+        for family in cycle(Counter(turns).elements()):
+            draw, n_others = self._families[family]
+            smiles, *required = draw()
+            mol = parse(smiles)
+            if mol.GetNumHeavyAtoms() > _MAX_HEAVY_ATOMS or mol.HasSubstructMatch(_UNCOVERED):
+                continue
+            if (key := skeleton(mol)) not in self._taken:
+                self._taken.add(key)
+                if bonds := required + _sample_bonds(mol, required, n_others, self._rng):
+                    yield Request(smiles, family, bonds)
+
+    def is_affordable(self, request: Request) -> bool:
+        """Pass a large molecule only by a chance that falls as its cost grows."""
+        atoms = parse(request.smiles).GetNumAtoms(onlyExplicit=False)
+        return self._rng.random() < (_AFFORDABLE_ATOMS / atoms) ** 3
 
 
 def _sample_bonds(mol: Chem.Mol, chosen: list[int], n: int, rng: random.Random) -> list[int]:
