@@ -5,7 +5,6 @@ import pytest
 from qmolprop.datasets import downloads, epi_suite, pka, viscosity
 from qmolprop.datasets.bonds import curate_bonds, sample_by_class
 from qmolprop.datasets.curation import Curated, outliers
-from qmolprop.datasets.grafts import graft_fluoroalkyls, graft_groups
 from qmolprop.datasets.measured_bonds import load_measured_bonds
 from qmolprop.datasets.measurements import curate_measurements
 from tests.samples import bond_rows
@@ -37,21 +36,6 @@ def test_sampling_keeps_proportions_and_rare_classes():
 def test_outliers_are_judged_within_their_class():
     values = pd.Series([99, 100, 101, 100, 40, 39, 40, 41, 40])
     assert np.flatnonzero(outliers(values, pd.Series(list("aaaaabbbb")))).tolist() == [4]
-
-
-def test_grafted_bonds_keep_their_type_and_surroundings():
-    table = curate_bonds(bond_rows(["OCCCCCCC", "NC(=O)CCCCCC", "ClC(F)(F)C(F)(F)C(F)(F)F"])).table
-    rng = np.random.default_rng(0)
-    for grafts in (graft_groups(table, 2, rng), graft_fluoroalkyls(table, 3, rng)):
-        assert len(grafts) >= 6
-        assert not grafts["smiles"].isin(table["smiles"]).any()
-        # The made-up energy depends on a bond's two atoms, which a distant graft leaves alone.
-        again = grafts.merge(
-            bond_rows(grafts["smiles"].unique()),
-            left_on=["smiles", "bond_index"],
-            right_on=["molecule", "bond_index"],
-        )
-        assert again["bde_x"].tolist() == again["bde_y"].tolist() == grafts["bde"].tolist()
 
 
 @pytest.fixture

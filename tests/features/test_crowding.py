@@ -5,7 +5,12 @@ from qmolprop.features.crowding import nearby_branches
 from qmolprop.features.graph_rows import graph_rows
 from tests.samples import MOLECULES, bond_rows
 
-CROWDED = ["CC(C)(C)C(C)(C)C", "Cc1cc(C(C)(C)C)c(O)c(C(C)(C)C)c1", "C/C=C\\C(C)C1CCCC1C"]
+CROWDED = [
+    "FC(F)(F)C(Cl)(C(F)(F)F)C(F)F",
+    "CC(C)(C)C(C)(C)C",
+    "Cc1cc(C(C)(C)C)c(O)c(C(C)(C)C)c1",
+    "C/C=C\\C(C)C1CCCC1C",
+]
 
 
 def by_distances(smiles, bond_index):
@@ -13,7 +18,8 @@ def by_distances(smiles, bond_index):
     bond = Chem.AddHs(mol).GetBondWithIdx(bond_index)
     ends = [i for i in (bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) if i < mol.GetNumAtoms()]
     is_near = Chem.GetDistanceMatrix(mol)[ends].min(axis=0) <= 2
-    return sum(max(atom.GetDegree() - 2, 0) for atom in mol.GetAtoms() if is_near[atom.GetIdx()])
+    near = (atom for atom in mol.GetAtoms() if is_near[atom.GetIdx()])
+    return sum(max(sum(n.GetSymbol() != "F" for n in atom.GetNeighbors()) - 2, 0) for atom in near)
 
 
 def test_branches_equal_those_counted_by_distance():

@@ -6,7 +6,7 @@ from qmolprop import InputError, predict_bde
 from qmolprop.chem.molecules import parse, skeleton
 from qmolprop.datasets.bonds import curate_bonds
 from qmolprop.features.graph_rows import graph_rows
-from qmolprop.rebuild import experiment, g4, thermal_terms
+from qmolprop.rebuild import bond_levels, experiment, g4, thermal_terms
 from tests.samples import MOLECULES
 
 TESTED = "CCCCCBr"
@@ -39,7 +39,7 @@ def test_the_experiment_level_joins_two_tables_and_learns_a_shift(table, tmp_pat
     measured = curate_bonds(table.assign(bde=table["bde"] - 3 + noise))
     measured.table = measured.table.query("bond_type in ['C-H', 'C-C']")
     monkeypatch.setattr(experiment, "load_measured_bonds", lambda: measured)
-    monkeypatch.setattr(experiment, "thermal_terms", lambda *_: -5.0)
+    monkeypatch.setattr(bond_levels, "thermal_terms", lambda *_: -5.0)
 
     files = [tmp_path / "bse49.csv", tmp_path / "g4.csv"]
     with pytest.raises(InputError, match="one table of BSE49"):

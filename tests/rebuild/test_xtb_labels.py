@@ -8,8 +8,9 @@ from qmolprop.abinitio.relaxed_bonds import RelaxedMolecule
 from qmolprop.chem.bonds import MoleculeBonds
 from qmolprop.chem.molecules import parse
 from qmolprop.datasets.made_molecules import crowded_molecule, halogenated_chain
+from qmolprop.datasets.xtb_bonds import XTB_ENERGY
 from qmolprop.rebuild import xtb_labels
-from qmolprop.rebuild.xtb_labels import ENERGY, Request
+from qmolprop.rebuild.xtb_labels import Request
 
 
 def test_made_molecules_are_whole_and_their_bond_can_break():
@@ -31,18 +32,24 @@ def test_crowding_weakens_a_bond():
 
 
 def test_labelling_resumes_and_keeps_its_failures(tmp_path, monkeypatch):
-    def requests(seed, done):
-        every = {"COOC": [3], "CF": [0], "CO": [0, 1], "CN": [0]}
-        return (Request(smiles, "small", every[smiles]) for smiles in every if smiles not in done)
+    class Draw:
+        is_affordable = None
 
-    monkeypatch.setattr(xtb_labels, "_draw_requests", requests)
+        def __init__(self, seed, done):
+            self.done = done
+
+        def requests(self, turns):
+            every = {"COOC": [3], "CF": [0], "CO": [0, 1], "CN": [0]}
+            return (Request(s, "small", every[s]) for s in every if s not in self.done)
+
+    monkeypatch.setattr(xtb_labels, "_Draw", Draw)
     monkeypatch.setattr(xtb_labels, "_MOLECULES_PER_SAVE", 1)
     xtb_labels.label_bonds(path := tmp_path / "labels.csv", 1)
     first = pd.read_csv(path)
     assert xtb_labels.label_bonds(path, 3)["bonds"].item() == 3
     table = pd.read_csv(path)
     assert table["molecule"].tolist() == ["COOC", "CF", "CO", "CO"]
-    assert table[ENERGY][1] == pytest.approx(first[ENERGY][1])
+    assert table[XTB_ENERGY][1] == pytest.approx(first[XTB_ENERGY][1])
     assert table["error"].notna().tolist() == [True, False, False, False]
 
 

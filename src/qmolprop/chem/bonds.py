@@ -1,7 +1,7 @@
 """A molecule's breakable bonds and their radicals, numbered as the bonds of `AddHs(mol)`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ from rdkit import Chem, rdBase
 from qmolprop.errors import InputError
 
 HYDROGEN = "[H]"
-_CHARGED = Chem.MolFromSmarts("[!+0]")
+_ION_PAIR = Chem.MolFromSmarts("[+{1-}]-[-{1-}]")
 _BOND_TYPE = re.compile("[a-z]{1,2}-[a-z]{1,2}")
-_SINGLE, _NO_CHIRALITY = Chem.BondType.SINGLE, Chem.ChiralType.CHI_UNSPECIFIED
+_ACYCLIC_SINGLE = Chem.MolFromSmarts("*-!@*")
+_NO_CHIRALITY = Chem.ChiralType.CHI_UNSPECIFIED
 
 
 class Bond(NamedTuple):
@@ -29,14 +30,18 @@ class MoleculeBonds:
 
     def __init__(self, mol: Chem.Mol, has_stereo: bool = True) -> None:
         self._mol, self._has_stereo = mol, has_stereo
-        self.by_index = {bond.bond_index: bond for bond in breakable_bonds(mol)}
+        atoms = list(map(mol.GetAtomWithIdx, range(mol.GetNumAtoms())))
+        self.symbols = list(map(Chem.Atom.GetSymbol, atoms))
+        hydrogens = map(Chem.Atom.GetTotalNumHs, atoms)
+        self.by_index = {b.bond_index: b for b in _list_bonds(mol, self.symbols, hydrogens)}
         self._radicals: dict[Bond, tuple[str, str]] = {}
 
     @cached_property
     def homolytic(self) -> list[Bond]:
         """The bonds that break into radicals. A nitro group's N-O would break into ions."""
-        charged = {index for (index,) in self._mol.GetSubstructMatches(_CHARGED)}
-        return [b for b in self.by_index.values() if b.begin not in charged or b.end not in charged]
+        pairs = self._mol.GetSubstructMatches(_ION_PAIR)
+        ionic = {self._mol.GetBondBetweenAtoms(*pair).GetIdx() for pair in pairs}
+        return [bond for index, bond in self.by_index.items() if index not in ionic]
 
     @cached_property
     def first_equivalent(self) -> dict[Bond, Bond]:
@@ -62,6 +67,14 @@ class MoleculeBonds:
             self._radicals[first] = radicals(self._mol, first, self._has_stereo)
         return self._radicals[first]
 
+    def reaction(self, bond: Bond) -> str:
+        """Return a reaction SMILES that is the same for every spelling of the molecule."""
+        return f"{self._parent}>>{'.'.join(self.radicals(bond))}"
+
+    @cached_property
+    def _parent(self) -> str:
+        return Chem.MolToSmiles(self._mol)
+
     def at_index(self, index: float, bond_type: str = "", fragments: Sequence[str] = ()) -> Bond:
         """Return the bond that a table's row names, or raise `InputError` if the row is at odds."""
         bond = self.by_index.get(index)  # type: ignore[call-overload]
@@ -77,19 +90,21 @@ class MoleculeBonds:
 
 def breakable_bonds(mol: Chem.Mol) -> list[Bond]:
     """List the acyclic single bonds, those to hydrogen included, in order."""
-    atoms = [mol.GetAtomWithIdx(index) for index in range(mol.GetNumAtoms())]
-    symbols = [atom.GetSymbol() for atom in atoms]
-    bonds = []
-    count = mol.GetNumBonds()
-    for index in range(count):
-        bond = mol.GetBondWithIdx(index)
-        if bond.GetBondType() == _SINGLE and not bond.IsInRing():
-            begin, end = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
-            bonds.append(Bond(index, bond_type_name(symbols[begin], symbols[end]), begin, end))
-    for begin, atom in enumerate(atoms):
-        for _ in range(atom.GetTotalNumHs()):
-            bonds.append(Bond(count, bond_type_name(symbols[begin], "H"), begin, None))
-            count += 1
+    return list(MoleculeBonds(mol).by_index.values())
+
+
+def _list_bonds(mol: Chem.Mol, symbols: list[str], hydrogens: Iterable[int]) -> list[Bond]:
+    bonds, count = [], mol.GetNumBonds()
+    for pair in mol.GetSubstructMatches(_ACYCLIC_SINGLE, maxMatches=2 * count):
+        bond = mol.GetBondBetweenAtoms(*pair)
+        begin, end = pair if bond.GetBeginAtomIdx() == pair[0] else pair[::-1]
+        bonds.append(Bond(bond.GetIdx(), bond_type_name(symbols[begin], symbols[end]), begin, end))
+    bonds.sort()
+    for begin, n_hydrogens in enumerate(hydrogens):
+        if n_hydrogens:
+            bond_type = bond_type_name(symbols[begin], "H")
+            bonds += [Bond(count + n, bond_type, begin, None) for n in range(n_hydrogens)]
+            count += n_hydrogens
     return bonds
 
 
@@ -98,6 +113,8 @@ def radicals(mol: Chem.Mol, bond: Bond, has_stereo: bool = True) -> tuple[str, s
 
     It is quicker if told that the molecule has no stereo marks.
     """
+    if bond.end is None and bond.bond_type == "C-H" and not has_stereo:
+        return _sorted_pair(_smiles_less_hydrogen(mol, bond.begin), HYDROGEN)
     broken = Chem.RWMol(mol)
     ends = [broken.GetAtomWithIdx(bond.begin)]
     if bond.end is not None:
@@ -116,9 +133,12 @@ def radicals(mol: Chem.Mol, bond: Bond, has_stereo: bool = True) -> tuple[str, s
         Chem.SanitizeMol(broken)
     if has_stereo:
         broken.ClearProp("_StereochemDone")  # the writer then drops those that the break removed
-    first, _, second = Chem.MolToSmiles(broken).partition(".")
-    second = second or HYDROGEN
-    return (first, second) if first <= second else (second, first)
+    if has_stereo or bond.end is None:
+        smiles = Chem.MolToSmiles(broken)
+    else:  # this writer does not copy each radical first, but would keep stale stereo marks
+        smiles = Chem.MolFragmentToSmiles(broken, range(broken.GetNumAtoms()))
+    first, _, second = smiles.partition(".")
+    return _sorted_pair(first, second or HYDROGEN)
 
 
 def same_radicals(first: Sequence[str], second: Sequence[str]) -> bool:
@@ -133,6 +153,24 @@ def _constitution(fragments: Sequence[str]) -> str | None:
             return None
         Chem.RemoveStereochemistry(mol)
         return Chem.MolToSmiles(Chem.RemoveHs(mol))
+
+
+def _sorted_pair(first: str, second: str) -> tuple[str, str]:
+    return (first, second) if first <= second else (second, first)
+
+
+def _smiles_less_hydrogen(mol: Chem.Mol, carbon: int) -> str:
+    """Change the atom and change it back: most bonds are C-H, and a copy adds a third to each."""
+    atom = mol.GetAtomWithIdx(carbon)
+    written, is_fixed = atom.GetNumExplicitHs(), atom.GetNoImplicit()
+    unpaired = atom.GetNumRadicalElectrons()
+    _make_radical(atom, lost_hydrogens=1)
+    smiles = Chem.MolToSmiles(mol)
+    atom.SetNumExplicitHs(written)
+    atom.SetNoImplicit(is_fixed)
+    atom.SetNumRadicalElectrons(unpaired)
+    atom.UpdatePropertyCache(False)
+    return smiles
 
 
 def _make_radical(atom: Chem.Atom, lost_hydrogens: int) -> None:

@@ -5,7 +5,7 @@ from rdkit import Chem
 from qmolprop.chem.standardise import HEAVY_HYDROGEN, Molecule
 from qmolprop.errors import InputError
 
-ELEMENTS = ("C", "H", "N", "O", "S", "P", "F", "Cl", "Br", "I")
+ELEMENTS = ("C", "H", "N", "O", "S", "P", "B", "Si", "F", "Cl", "Br", "I")
 
 
 def check_homolysis(molecule: Molecule) -> None:
@@ -15,7 +15,7 @@ def check_homolysis(molecule: Molecule) -> None:
         raise InputError("deuterium and tritium change bond energies, and are not covered")
     if "." in smiles and len(Chem.GetMolFrags(mol)) > 1:
         raise InputError("a salt or mixture: give one neutral molecule")
-    if any(sign in smiles for sign in "[|Bb"):  # all else is plain atoms of the covered elements
+    if "[" in smiles or "|" in smiles:  # all else is plain atoms of the covered elements
         _check_atoms(mol)
     if not molecule.bonds.homolytic:
         has_rings = mol.GetRingInfo().NumRings()

@@ -30,8 +30,7 @@ class AtomNames:
         self._hydrogens: dict[int, list[int]] = {}  # the numbers of those drawn, by their atom
         if drawn != molecule.smiles or _HYDROGEN_OR_MAP.search(drawn):
             self._number_as_in(drawn)
-        atoms = map(molecule.mol.GetAtomWithIdx, range(len(self.numbers)))
-        self.symbols = [atom.GetSymbol() for atom in atoms]
+        self.symbols = molecule.bonds.symbols
 
     def of_atom(self, index: int) -> str:
         """Return a name such as `C3`."""

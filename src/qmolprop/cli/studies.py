@@ -10,7 +10,7 @@ from qmolprop.errors import InputError, check_choice
 from qmolprop.files import check_outputs
 
 Budget = Annotated[str, Option(help="quick, standard or paper.")]
-_TABLES_TAKEN = {"bde": 1, "bde-g4": 1, "bde-experiment": 2, "properties": 0, "xtb-labels": 0}
+_TABLES_TAKEN = {"bde": 2, "bde-g4": 1, "bde-experiment": 2, "properties": 0, "xtb-labels": 0}
 
 
 def reproduce_bde(
@@ -119,9 +119,10 @@ def rebuild(
 
             scores = rebuild_experiment_level(output, files, device=device, seed=seed)
         elif model == "xtb-labels":
-            from qmolprop.rebuild.xtb_labels import FILE_NAME, N_BONDS, label_bonds
+            from qmolprop.datasets.xtb_bonds import XTB_BONDS
+            from qmolprop.rebuild.xtb_labels import N_BONDS, label_bonds
 
-            result = output / FILE_NAME
+            result = output / XTB_BONDS.name
             scores = label_bonds(result, bonds or N_BONDS, seed)
         else:
             from qmolprop.rebuild.properties import rebuild_property_model

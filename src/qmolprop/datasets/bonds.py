@@ -107,11 +107,11 @@ def _check_molecule(smiles: str, claims: list[tuple]) -> Iterator[tuple]:
     if Chem.GetFormalCharge(mol) or any(a.GetNumRadicalElectrons() for a in mol.GetAtoms()):
         yield from ((label, "parent is an ion or a radical", "", "") for label, *_ in claims)
         return
-    key, parent = skeleton(mol), Chem.MolToSmiles(mol)
+    key = skeleton(mol)
     for label, index, bond_type, *fragments in claims:
         try:
             bond = molecule.bonds.at_index(index, bond_type, fragments)
         except InputError as error:
             yield label, str(error), "", ""
         else:
-            yield label, "", key, f"{parent}>>{'.'.join(molecule.bonds.radicals(bond))}"
+            yield label, "", key, molecule.bonds.reaction(bond)

@@ -10,8 +10,8 @@ from qmolprop.features.graphs import FIRST_CIS_KIND
 def nearby_branches(rows: GraphRows) -> NDArray[np.int64]:
     """Count the branches at each bond's atoms, and at those up to two bonds beyond them.
 
-    An atom with three heavy neighbours has one branch, and an atom with four has two. In a ring of
-    three or four, an atom counts once for each way round.
+    An atom with three heavy neighbours has one branch, and an atom with four has two. Fluorine is
+    too small to count. In a ring of three or four, an atom counts once for each way round.
     """
     graphs = rows.graphs
     pairs = graphs.atom_pairs()[graphs.edges[:, 0] < FIRST_CIS_KIND]
@@ -21,7 +21,7 @@ def nearby_branches(rows: GraphRows) -> NDArray[np.int64]:
     def of_neighbours(values: NDArray) -> NDArray[np.int64]:
         return np.bincount(atom, values[neighbour], len(degree)).astype(np.int64)
 
-    own = (degree - 2).clip(min=0)
+    own = (degree - of_neighbours(graphs.is_element("F")) - 2).clip(min=0)
     one_away = of_neighbours(own)
     two_away = of_neighbours(one_away) - degree * own
     first, second = rows.end_atoms()

@@ -23,7 +23,10 @@ _ROWS_PER_PASS = 1024
 
 @dataclass(frozen=True)
 class Schedule:
-    """How to train. With `decay` the rate warms up briefly, then falls linearly to zero."""
+    """How to train. With `decay` the rate warms up briefly, then falls linearly to zero.
+
+    `tolerances` may give each output an error that costs nothing, for labels known to be rough.
+    """
 
     epochs: int
     _: KW_ONLY
@@ -33,6 +36,7 @@ class Schedule:
     optimizer: Literal["adam", "muon"] = "adam"
     loss: Literal["mse", "mae"] = "mse"
     decay: bool = True
+    tolerances: tuple[float, ...] = ()
 
 
 def encoder_schedule(epochs: int, batch_size: int, learning_rate: float) -> Schedule:
@@ -158,6 +162,8 @@ def _shuffled_batches(unit: NDArray, batch_size: int, rng: np.random.Generator) 
 def _loss(predicted: Tensor, targets: Tensor, schedule: Schedule) -> Tensor:
     known = ~targets.isnan()
     errors = (predicted - targets.nan_to_num()) * known
+    if schedule.tolerances:
+        errors = (errors.abs() - errors.new_tensor(schedule.tolerances)).relu()
     return (errors.square() if schedule.loss == "mse" else errors.abs()).sum() / known.sum()
 
 

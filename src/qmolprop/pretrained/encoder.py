@@ -68,6 +68,10 @@ class PretrainedEncoder:
     def checksum(self) -> str:
         return weights_checksum({k: v.numpy() for k, v in self.network_.state_dict().items()})
 
+    @property
+    def vector_width(self) -> int:
+        return sum(encoder.width for encoder in self.network_.encoders)
+
     def member(self, number: int) -> BondEncoder:
         """Return a member to start another network from. The numbers wrap round."""
         return self.network_.encoders[number % self.n_members]

@@ -2,102 +2,117 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 
-from qmolprop.datasets.bond_corpus import bond_corpus, training_rows
-from qmolprop.datasets.computed_levels import read_g4
-from qmolprop.features.graph_rows import graph_rows
-from qmolprop.models.neural.bond_network import BondNetwork
+from qmolprop.datasets.xtb_bonds import XTB_ENERGY
+from qmolprop.features.graph_rows import GraphRows, graph_rows
 from qmolprop.nn.seeding import seeded
 from qmolprop.nn.training import Schedule, train
-from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.bonds.model import BondModel
-from qmolprop.pretrained.bonds.readout import HALF_WIDTH, N_COMPONENTS, BondReadout
+from qmolprop.pretrained.bonds.readout import GROUPS, HALF_WIDTH, N_COMPONENTS, BondReadout
 from qmolprop.pretrained.encoder import TARGETS, BondEmbedding, PretrainedEncoder
 from qmolprop.rebuild.bond_calibration import calibrate, score
+from qmolprop.rebuild.bond_levels import COMPOSITE, all_levels
+from qmolprop.rebuild.bond_training import Trained, TrainingPlan, train_on_levels
 from qmolprop.storage.folders import save
 from qmolprop.tables.writing import write_csv
 from qmolprop.uncertainty.domain import Domain
 from qmolprop.uncertainty.neighbours import principal_projection
 
-N_MEMBERS = 2
-EPOCHS = 40
 MIN_MOLECULES = 5  # for a type of atom or bond to count as seen
 HALF_WIDTH_RANGE = {HALF_WIDTH: (0.0, 5.0)}
 _MAX_SIZE_IN_DOMAIN = 50
+# The DFT tables pass this only in small cages, which tell nothing of bulky groups.
+_MOST_DFT_BRANCHES = 7
 _READOUT_MOLECULES = 16_000
 _QUANTUM_SCALE = 30.0  # kcal/mol for each unit of the sum of <Z>: all energies lie within +-3
 
 
 def rebuild_bond_model(
-    folder: Path, files: Sequence[Path], *, epochs: int = EPOCHS, device: str = "cpu", seed: int = 0
+    folder: Path,
+    files: Sequence[Path],
+    *,
+    plan: TrainingPlan | None = None,
+    device: str = "cpu",
+    seed: int = 0,
 ) -> pd.DataFrame:
     """Train, calibrate and score; write `folder/encoder` and `folder/bde`, and return the scores.
 
-    `files` may have the G4 table. Checkpoints stay in `folder`, so the same call resumes.
+    `files` is as `all_levels` takes it. Checkpoints stay in `folder`, so the same call resumes.
     """
-    corpus = bond_corpus(read_g4(files) if files else None)
-    members = (
-        partial(
-            _train_member, corpus, folder, BondNetwork(epochs=epochs, device=device, random_state=s)
-        )
-        for s in range(seed, seed + N_MEMBERS)
+    checkpoints = folder / "checkpoints"
+    corpus = all_levels(files, checkpoints, seed)
+    trained = train_on_levels(
+        corpus, plan or TrainingPlan(), device=device, seed=seed, checkpoints=checkpoints
     )
-    encoder = _join(list(run_jobs(members)))
-    corpus = corpus[corpus["source"] != "G4"]
-    model = BondModel(encoder, _fit_readout(encoder, corpus[corpus["part"] == "train"], seed))
-    calibrate(model, corpus[corpus["part"].isin(["valid", "held-out"])])
-    scores = score(model, corpus[corpus["part"] != "train"])
+    encoder, rows = trained.encoder, graph_rows(corpus)
+    readout = BondReadout(encoder.checksum, encoder.vector_width)
+    readout.domain_, readout.dft_domain_ = _domains(corpus, rows)
+    table = _at_dft_level(corpus, rows, trained, readout)
+    _fit_readout(readout, encoder, table[table["part"] == "train"], seed)
+    model = BondModel(encoder, readout)
+    calibrate(model, table[table["part"].isin(["valid", "held-out"])])
+    scores = score(model, table[table["part"] != "train"])
     save(encoder, folder / "encoder", overwrite=True)
-    save(model.readout, folder / "bde", overwrite=True)
+    save(readout, folder / "bde", overwrite=True)
     write_csv(scores, folder / "scores.csv")
     return scores
 
 
-def _train_member(corpus: pd.DataFrame, folder: Path, member: BondNetwork) -> BondNetwork:
-    assert isinstance(member.random_state, int)
-    rows = training_rows(corpus, member.random_state)
-    # G4 values are a third target only so that they teach about crowded halogens.
-    targets = rows.filter([*TARGETS, "bde_g4"]).to_numpy()
-    return member.fit(
-        graph_rows(rows), targets, rows["unit"], checkpoint_dir=folder / "checkpoints"
+def _domains(corpus: pd.DataFrame, rows: GraphRows) -> tuple[Domain, Domain]:
+    """Return the domain of all training bonds, and that of those with DFT values.
+
+    xTB alone does not make a type of bond known, as nothing would tie its offset.
+    """
+    every, without_xtb, dft = (
+        Domain.of(rows[((corpus["part"] == "train") & has).to_numpy()], None, MIN_MOLECULES)
+        for has in (True, corpus[XTB_ENERGY].isna(), corpus["bde"].notna())
     )
-
-
-def _join(members: list[BondNetwork]) -> PretrainedEncoder:
-    encoder = PretrainedEncoder(members[0].width, members[0].n_layers, len(members))
-    encoder.network_ = network = encoder.build()
-    kept = slice(len(TARGETS))
-    for number, member in enumerate(members):
-        network.encoders[number].load_state_dict(member.network_.encoder.state_dict())
-        head = member.network_.head.state_dict()
-        network.heads[number].load_state_dict({name: value[kept] for name, value in head.items()})
-        network.offset[number] = torch.tensor(member.target_offset_[kept])
-        network.scale[number] = torch.tensor(member.target_scale_[kept])
-    return encoder
-
-
-def _fit_readout(encoder: PretrainedEncoder, table: pd.DataFrame, seed: int) -> BondReadout:
-    """Fit what reads the frozen embedding, on the training `table`."""
-    rows = graph_rows(table)
-    drawn = np.random.default_rng(seed).permutation(len(rows.graphs))[rows.graph]
-    chosen = np.flatnonzero((drawn < _READOUT_MOLECULES) | (table["source"] != "bond table"))
-    embedding = encoder.embed(rows[chosen])
-    readout = BondReadout(encoder.checksum, embedding.vectors.shape[1])
-    readout.domain_ = replace(
-        Domain.of(rows, min_molecules=MIN_MOLECULES),
+    domain = replace(
+        without_xtb,
+        atom_types=every.atom_types,
+        most_branches=every.most_branches,
         heavy_atoms=(1, _MAX_SIZE_IN_DOMAIN),
         ranges=HALF_WIDTH_RANGE,
     )
+    assert without_xtb.most_branches is not None
+    usual = {name: min(n, _MOST_DFT_BRANCHES) for name, n in without_xtb.most_branches.items()}
+    return domain, replace(dft, most_branches=usual)
+
+
+def _at_dft_level(
+    corpus: pd.DataFrame, rows: GraphRows, trained: Trained, readout: BondReadout
+) -> pd.DataFrame:
+    """Keep the bonds that have DFT values, and give stand-ins to those unlike any that has.
+
+    A rare bond takes its composite value, and a crowded one its xTB value less the offset. Their
+    BDFE keeps the predicted entropy. `has_dft` tells them apart.
+    """
+    group = np.array(GROUPS)[readout.groups(rows)]
+    composite = corpus[COMPOSITE].where(group == "rare")
+    xtb = (corpus[XTB_ENERGY] - trained.xtb_offsets).where(group == "crowded")
+    stand_ins = composite.fillna(xtb)[readout.domain_.bond_flags(rows) == ""].dropna()
+    bde, bdfe = trained.encoder.embed(rows[stand_ins.index.to_numpy()]).member_energies.mean(1).T
+    table = corpus.assign(has_dft=corpus["bde"].notna())
+    table = table.fillna({"bde": stand_ins, "bdfe": stand_ins + bdfe - bde})
+    return table.dropna(subset="bde")
+
+
+def _fit_readout(
+    readout: BondReadout, encoder: PretrainedEncoder, table: pd.DataFrame, seed: int
+) -> None:
+    """Fit what reads the frozen embedding, on the training `table`."""
+    molecule, distinct = pd.factorize(table["smiles"])
+    drawn = np.random.default_rng(seed).permutation(len(distinct))[molecule]
+    table = table[(drawn < _READOUT_MOLECULES) | (table["source"] != "bond table")]
     with seeded(seed):
         readout.network_ = readout.build()
-    _train_readout(readout, embedding, table[list(TARGETS)].to_numpy(np.float32)[chosen], seed)
-    return readout
+    embedding = encoder.embed(graph_rows(table))
+    _train_readout(readout, embedding, table[list(TARGETS)].to_numpy(np.float32), seed)
 
 
 def _train_readout(

@@ -9,10 +9,7 @@ import pandas as pd
 from sklearn.linear_model import HuberRegressor
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
 
-from qmolprop.chem.homolysis import is_covered
-from qmolprop.chem.standardise import AS_NUMBERED, standardise
 from qmolprop.datasets.bond_corpus import tested_skeletons
-from qmolprop.datasets.computed_levels import ELECTRONIC_ENERGY, read_bse49, read_g4
 from qmolprop.datasets.measured_bonds import load_measured_bonds
 from qmolprop.datasets.splits import fixed_folds
 from qmolprop.features.graph_rows import graph_rows
@@ -20,8 +17,8 @@ from qmolprop.pretrained.bonds.experiment import ExperimentLevel, shift_terms, u
 from qmolprop.pretrained.bonds.levels import LevelCorrection
 from qmolprop.pretrained.bonds.model import shipped_bond_model
 from qmolprop.rebuild.bond_calibration import summarise_by
-from qmolprop.rebuild.g4 import EPOCHS, fit_correction, is_held_out
-from qmolprop.rebuild.thermal_terms import thermal_terms
+from qmolprop.rebuild.bond_levels import composite_enthalpies, is_held_out
+from qmolprop.rebuild.g4 import EPOCHS, fit_correction, gaps_from_dft
 from qmolprop.storage.folders import save
 from qmolprop.tables.writing import write_csv
 from qmolprop.uncertainty.intervals import ScaledInterval
@@ -44,7 +41,7 @@ def rebuild_experiment_level(
 
     Return the scores. Those on iBonD are from five folds by molecule, each calibrated without it.
     """
-    computed = _computed_enthalpies(read_g4(files), read_bse49(files), folder / "checkpoints", seed)
+    computed = composite_enthalpies(files, folder / "checkpoints", seed)
     correction = fit_correction(computed, epochs=epochs, device=device, seed=seed)
     # iBonD calibrates large molecules too, so size alone is no reason to cap a correction.
     sizes = shipped_bond_model().readout.domain_.heavy_atoms
@@ -75,40 +72,16 @@ def rebuild_experiment_level(
     return scores
 
 
-def _computed_enthalpies(
-    g4: pd.DataFrame, bse49: pd.DataFrame, checkpoints: Path, seed: int
-) -> pd.DataFrame:
-    """Join the tables. BSE49 gets thermal terms, and is shifted onto G4 by the bonds they share."""
-    bse49 = bse49.assign(bde=bse49[ELECTRONIC_ENERGY] + thermal_terms(bse49, checkpoints, seed))
-    g4, bse49 = _by_reaction(g4), _by_reaction(bse49)
-    shift = (g4["bde"] - bse49["bde"]).median()
-    bse49 = bse49.assign(bde=bse49["bde"] + shift).drop(g4.index, errors="ignore")
-    return pd.concat([g4.assign(source="G4"), bse49.assign(source="BSE49")], ignore_index=True)
-
-
-def _by_reaction(table: pd.DataFrame) -> pd.DataFrame:
-    """Keep the molecules that the model covers, and index each bond by its radicals."""
-    molecules = {smiles: standardise(smiles, AS_NUMBERED) for smiles in table["smiles"].unique()}
-    table = table[table["smiles"].map(lambda smiles: is_covered(molecules[smiles]))]
-    reactions = [
-        ".".join([skeleton, *bonds.radicals(bonds.by_index[index])])
-        for smiles, index, skeleton in table[["smiles", "bond_index", "skeleton"]].to_numpy()
-        for bonds in [molecules[smiles].bonds]
-    ]
-    return table.set_axis(reactions).groupby(level=0, sort=False).head(1)
-
-
 def _calibrate(correction: LevelCorrection, measured: pd.DataFrame) -> ExperimentLevel:
     """Fit the shift robustly, as some measurements are far off. Inner folds choose its penalty."""
-    model, dft_model = ExperimentLevel(correction), shipped_bond_model()
+    model, readout = ExperimentLevel(correction), shipped_bond_model().readout
     counts = measured["bond_type"].value_counts()
     model.measured_types_ = sorted(counts.index[counts >= _MIN_MEASURED])
     measured = measured[measured["bond_type"].isin(model.measured_types_)]
-    embedding = dft_model.encoder.embed(graph_rows(measured))
-    dft = dft_model.estimate_embedded(embedding)
+    embedding, dft, _ = gaps_from_dft(measured)
     computed = correction.correct(embedding, dft)["bde"]
     terms = shift_terms(embedding, dft["bde"], computed)
-    X = np.hstack([terms, _COMPONENT_SCALE * dft_model.readout.components(embedding)])
+    X = np.hstack([terms, _COMPONENT_SCALE * readout.components(embedding)])
     gaps = measured["bde"].to_numpy() - computed.values
 
     folds = list(GroupKFold(5).split(X, groups=measured["skeleton"]))
@@ -116,7 +89,7 @@ def _calibrate(correction: LevelCorrection, measured: pd.DataFrame) -> Experimen
     search = GridSearchCV(line, {"alpha": _PENALTIES}, scoring="neg_mean_absolute_error", cv=folds)
     line = search.fit(X, gaps).best_estimator_
     model.term_weights_, of_components = np.split(line.coef_, [terms.shape[1]])
-    network = dft_model.readout.network_
+    network = readout.network_
     model.vector_weights_ = network.whitening.numpy() @ (_COMPONENT_SCALE * of_components)
     model.term_weights_[-1] -= network.centre.numpy() @ model.vector_weights_
     model.largest_shift_ = float(np.quantile(np.abs(line.predict(X)), 0.98))
@@ -126,14 +99,12 @@ def _calibrate(correction: LevelCorrection, measured: pd.DataFrame) -> Experimen
 
 
 def _outcomes(model: ExperimentLevel, table: pd.DataFrame) -> pd.DataFrame:
-    dft_model = shipped_bond_model()
-    embedding = dft_model.encoder.embed(graph_rows(table))
-    dft = dft_model.estimate_embedded(embedding)
+    embedding, dft, gaps = gaps_from_dft(table)
     estimate = model.correct(embedding, dft)["bde"]
     errors = (table["bde"] - estimate.values).abs()
     return pd.DataFrame(
         {
-            "dft_mae": (table["bde"] - dft["bde"].values).abs(),
+            "dft_mae": np.abs(gaps),
             "mae": errors,
             "coverage": errors <= estimate.half_widths,
             "half_width": estimate.half_widths,

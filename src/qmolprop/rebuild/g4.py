@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qmolprop.datasets.bond_corpus import tested_skeletons
 from qmolprop.datasets.computed_levels import read_g4
-from qmolprop.datasets.splits import coverage_folds, fixed_folds
+from qmolprop.datasets.splits import coverage_folds
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.nn.seeding import seeded
 from qmolprop.nn.training import Schedule, torch_device, train
@@ -18,6 +18,7 @@ from qmolprop.pretrained.bonds.levels import UNIT_KCAL_MOL, LevelCorrection
 from qmolprop.pretrained.bonds.model import shipped_bond_model
 from qmolprop.pretrained.encoder import BondEmbedding, shipped_encoder
 from qmolprop.rebuild.bond_calibration import summarise_by
+from qmolprop.rebuild.bond_levels import is_held_out
 from qmolprop.rebuild.bonds import HALF_WIDTH_RANGE, MIN_MOLECULES
 from qmolprop.storage.folders import save
 from qmolprop.tables.writing import write_csv
@@ -50,8 +51,8 @@ def fit_correction(table: pd.DataFrame, *, epochs: int, device: str, seed: int) 
 
     The fixed fifth that the shipped encoder never saw is held out here too, and calibrates.
     """
-    held_out = is_held_out(table)
-    embedding, dft, gaps = _gaps(table[~held_out & ~table["skeleton"].isin(tested_skeletons())])
+    held_out, is_tested = is_held_out(table), table["skeleton"].isin(tested_skeletons())
+    embedding, dft, gaps = gaps_from_dft(table[~held_out & ~is_tested])
     vectors, seen = embedding.vectors, embedding.rows
     model = LevelCorrection(shipped_encoder().checksum, vectors.shape[1], N_MEMBERS)
     model.offset_, model.scale_ = vectors.mean(axis=0), vectors.std(axis=0)
@@ -73,18 +74,13 @@ def fit_correction(table: pd.DataFrame, *, epochs: int, device: str, seed: int) 
     )
     model.usual_gap_ = conformal_quantile(np.abs(gaps))
 
-    embedding, dft, gaps = _gaps(table[held_out])
+    embedding, dft, gaps = gaps_from_dft(table[held_out])
     corrections, features = model.corrections(embedding, dft["bde"])
     model.interval_ = ScaledInterval.fit(np.abs(corrections - gaps), features)
     return model
 
 
-def is_held_out(table: pd.DataFrame) -> NDArray[np.bool_]:
-    """Mark the fifth of the molecules that no correction trains on."""
-    return fixed_folds(table["skeleton"]) == 0
-
-
-def _gaps(table: pd.DataFrame) -> tuple[BondEmbedding, Estimates, NDArray]:
+def gaps_from_dft(table: pd.DataFrame) -> tuple[BondEmbedding, Estimates, NDArray]:
     """Return the bonds' embedding, their DFT level, and how far the table's `bde` lies above it."""
     dft_model = shipped_bond_model()
     embedding = dft_model.encoder.embed(graph_rows(table))
@@ -94,7 +90,7 @@ def _gaps(table: pd.DataFrame) -> tuple[BondEmbedding, Estimates, NDArray]:
 
 def _score(model: LevelCorrection, table: pd.DataFrame) -> pd.DataFrame:
     """These bonds calibrated the interval, so each is judged by one made without its molecule."""
-    embedding, dft, gaps = _gaps(table)
+    embedding, dft, gaps = gaps_from_dft(table)
     corrections, features = model.corrections(embedding, dft["bde"])
     folds = coverage_folds(table["skeleton"])
     cross_fitted = cross_fitted_half_widths(np.abs(corrections - gaps), features, folds)

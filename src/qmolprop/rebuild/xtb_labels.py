@@ -16,20 +16,21 @@ from qmolprop.abinitio.relaxed_bonds import RelaxedMolecule
 from qmolprop.chem.bonds import Bond, MoleculeBonds, breakable_bonds
 from qmolprop.chem.molecules import parse, skeleton
 from qmolprop.datasets.bond_corpus import bond_corpus, tested_skeletons
-from qmolprop.datasets.bonds import PFAS, load_bonds
 from qmolprop.datasets.made_molecules import crowded_molecule, halogenated_chain
 from qmolprop.datasets.measured_bonds import load_measured_bonds
+from qmolprop.datasets.xtb_bonds import XTB_ENERGY
 from qmolprop.errors import InputError, require_extra
+from qmolprop.features.crowding import nearby_branches
+from qmolprop.features.graph_rows import graph_rows
 from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.properties.table import PROPERTIES
 from qmolprop.rebuild.property_corpus import property_corpus
 from qmolprop.tables.writing import write_csv
 from qmolprop.workflows.suggest import suggest
 
-FILE_NAME, ENERGY = "xtb-bonds.csv", "xtb_energy_kcal_mol"
-COLUMNS = ["molecule", "bond_index", "bond_type", "family", ENERGY, "error"]
+COLUMNS = ["molecule", "bond_index", "bond_type", "family", XTB_ENERGY, "error"]
 N_BONDS = 15_000
-_MAX_HEAVY_ATOMS = 34
+_MAX_HEAVY_ATOMS = 38
 _MOLECULES_PER_SAVE = 40
 _N_RANDOM_BONDS = 5600
 _CANDIDATES_PER_ROUND, _SHARE_LABELLED = 800, 0.5
@@ -39,12 +40,16 @@ _AFFORDABLE_ATOMS = 36
 _RANDOM_TURNS = {
     "crowded": 20, "real": 7, "bond table": 6, "halogenated chain": 2, "halogen sets": 2,
 }  # fmt: skip
-_ROUND_TURNS = _RANDOM_TURNS | {"real": 5, "bond table": 8}
+_ROUND_TURNS = _RANDOM_TURNS | {
+    "crowded": 16, "very crowded": 5, "real": 3, "bond table": 12, "halogenated chain": 1,
+}  # fmt: skip
+_MANY_BRANCHES = 9
 _UNCOVERED = Chem.MolFromSmarts("[!#1;!#5;!#6;!#7;!#8;!#9;!#14;!#15;!#16;!#17;!#35;!#53]")
 # Crowded molecules with handbook values. They stay unlabelled, so that they can test the model.
 _HANDBOOK_TESTS = (
     "c1ccccc1N(c1ccccc1)N(c1ccccc1)c1ccccc1",
     "CC(C)(c1ccccc1)N=NC(C)(C)c1ccccc1",
+    "c1ccccc1C(c1ccccc1)(c1ccccc1)C(c1ccccc1)(c1ccccc1)c1ccccc1",
     "Cc1cc(C(C)(C)C)c(O)c(C(C)(C)C)c1",
 )
 
@@ -72,9 +77,9 @@ def label_bonds(path: Path, n_bonds: int, seed: int = 0) -> pd.DataFrame:
     candidates = filter(draw.is_affordable, draw.requests(_ROUND_TURNS))
     waiting: list[Request] = []
     with progress.task("Bonds", n_bonds) as advance:
-        advance(table[ENERGY].count())
-        while table[ENERGY].count() < n_bonds:
-            if not waiting and table[ENERGY].count() < _N_RANDOM_BONDS:
+        advance(table[XTB_ENERGY].count())
+        while table[XTB_ENERGY].count() < n_bonds:
+            if not waiting and table[XTB_ENERGY].count() < _N_RANDOM_BONDS:
                 waiting = list(islice(at_random, _MOLECULES_PER_SAVE))
             elif not waiting:
                 waiting = _most_useful(list(islice(candidates, _CANDIDATES_PER_ROUND)), table)
@@ -83,9 +88,9 @@ def label_bonds(path: Path, n_bonds: int, seed: int = 0) -> pd.DataFrame:
             new = pd.DataFrame([row for rows in results for row in rows], columns=COLUMNS)
             table = pd.concat([table, new], ignore_index=True) if len(table) else new
             write_csv(table, path)
-            advance(new[ENERGY].count())
+            advance(new[XTB_ENERGY].count())
     by_family = table.groupby("family")
-    counts = {"molecules": by_family["molecule"].nunique(), "bonds": by_family[ENERGY].count()}
+    counts = {"molecules": by_family["molecule"].nunique(), "bonds": by_family[XTB_ENERGY].count()}
     return pd.DataFrame(counts).reset_index()
 
 
@@ -108,9 +113,9 @@ class _Draw:
 
     def __init__(self, seed: int, done: Sequence[str]) -> None:
         corpus = bond_corpus()
-        train = pd.concat([corpus[corpus["part"] == "train"], load_bonds(PFAS).table])
+        train = corpus[corpus["part"] == "train"]
         self._taken = {
-            *tested_skeletons(),
+            *tested_skeletons(corpus),
             *load_measured_bonds().table["skeleton"],
             *(skeleton(parse(smiles)) for smiles in (*_HANDBOOK_TESTS, *done)),
         }
@@ -123,6 +128,7 @@ class _Draw:
         # Family -> what draws a molecule with the bonds that it must have, and how many to add.
         self._families: dict[str, tuple[Callable[[], tuple], int]] = {
             "crowded": (partial(crowded_molecule, rng), 1),
+            "very crowded": (self._very_crowded, 0),
             "real": (lambda: (rng.choice(real),), 5),
             "halogenated chain": (lambda: (halogenated_chain(rng),), 5),
             "bond table": (lambda: (rng.choice(small),), 5),
@@ -145,7 +151,16 @@ class _Draw:
     def is_affordable(self, request: Request) -> bool:
         """Pass a large molecule only by a chance that falls as its cost grows."""
         atoms = parse(request.smiles).GetNumAtoms(onlyExplicit=False)
-        return self._rng.random() < (_AFFORDABLE_ATOMS / atoms) ** 3
+        affordable = _AFFORDABLE_ATOMS * (1.6 if request.family == "very crowded" else 1)
+        return self._rng.random() < (affordable / atoms) ** 3
+
+    def _very_crowded(self) -> tuple[str, int]:
+        while True:
+            bonds = [crowded_molecule(self._rng) for _ in range(20)]
+            rows = graph_rows(pd.DataFrame(bonds, columns=["smiles", "bond_index"]))
+            for bond, branches in zip(bonds, nearby_branches(rows), strict=True):
+                if branches >= _MANY_BRANCHES:
+                    return bond
 
 
 def _sample_bonds(mol: Chem.Mol, chosen: list[int], n: int, rng: random.Random) -> list[int]:

@@ -127,7 +127,8 @@ def _bond_predictor(node: _Node) -> dict:
     members = {k: weights.pop(k) for k in list(weights) if k.startswith(("encoders.", "heads."))}
     for name in ("offset", "scale"):
         members[name], weights[name] = weights[name][:-1], weights[name][-1]
-    scale, atom_types = node.take("doubt_weights_"), node.take("atom_types_")
+    scale = np.append(0.0, node.take("doubt_weights_"))  # it had no term for crowding
+    atom_types = node.take("atom_types_")
     readout = {"kind": "bond-readout", "settings": {}, "fitted": {}}
     _Node(readout, node.arrays).set(
         encoder_checksum=weights_checksum(members),
@@ -148,6 +149,7 @@ def _bond_predictor(node: _Node) -> dict:
             end_types=atom_types,
             ranges=_BOND_RANGES,
         ),
+        dft_domain_=_new("domain", atom_types=atom_types, heavy_atoms=(1, 50)),
     )
     node.set(network_=members)
     encoder = {"kind": "encoder", "settings": node.settings, "fitted": node.fitted}

@@ -39,13 +39,17 @@ class Domain:
     def of(
         cls, rows: GraphRows, measures: Mapping[str, NDArray] | None = None, min_molecules: int = 1
     ) -> Self:
-        """Describe the training rows. A type counts as seen if `min_molecules` have it."""
+        """Describe the training rows. A type counts as seen if `min_molecules` have it.
+
+        One is enough for an atom with no heavy neighbour, as in water: no other molecule has it.
+        """
 
         def common(types: NDArray, molecules: NDArray) -> NDArray:
             counts = pd.Series(molecules).groupby(types).nunique()
-            return counts.index[counts >= min_molecules].to_numpy()
+            return counts.index[(counts >= min_molecules) | counts.index.isin(lone)].to_numpy()
 
         types = atom_types(rows.graphs)
+        lone = types[rows.graphs.atom_codes("degree") == 0]
         owner = np.repeat(np.arange(len(rows.graphs)), rows.graphs.sizes)
         is_used = np.isin(owner, rows.graph)
         bond_types = end_types = most_branches = None
@@ -67,23 +71,28 @@ class Domain:
             most_branches=most_branches,
         )
 
-    def flags(
+    def flags(self, rows: GraphRows, measures: Mapping[str, NDArray]) -> NDArray[np.object_]:
+        """Return why each row is outside, or empty text."""
+        return first_flags(
+            self.bond_flags(rows), self.molecule_flags(rows), self.range_flags(len(rows), measures)
+        )
+
+    def range_flags(
         self,
-        rows: GraphRows,
+        n_rows: int,
         measures: Mapping[str, NDArray],
         wordings: Mapping[str, str] | None = None,
     ) -> NDArray[np.object_]:
-        """Return why each row is outside, or empty text.
+        """Return `flags` for the `measures`, which need a value a row for each range.
 
-        `measures` needs a value a row for each range. `wordings` may have a measure's own flag,
-        with `{lowest}` and `{highest}` for its range.
+        `wordings` may have a measure's own flag, with `{lowest}` and `{highest}` for its range.
         """
-        flags = np.full(len(rows), "", dtype=object)
+        flags = np.full(n_rows, "", dtype=object)
         for name, (lowest, highest) in self.ranges.items():
             wording = (wordings or {}).get(name, "{name} is outside {lowest:.4g} to {highest:.4g}")
             flag = wording.format(name=name, lowest=lowest, highest=highest)
             flags[~_within(measures[name], (lowest, highest))] = flag
-        return first_flags(first_flags(self.bond_flags(rows), self.molecule_flags(rows)), flags)
+        return flags
 
     def molecule_flags(self, rows: GraphRows) -> NDArray[np.object_]:
         """Return `flags` for each row's atoms, size and number of parts."""
@@ -104,10 +113,8 @@ class Domain:
         if self.bond_types is None and self.end_types is None:
             return flags
         types = rows.bond_types()
-        if self.most_branches is not None:
-            limits = np.array([self.most_branches.get(name, 0) for name in types.tolist()])
-            for row in np.flatnonzero(nearby_branches(rows) > limits):
-                flags[row] = f"more crowded than the {types[row]} bonds in training"
+        for row in np.flatnonzero(self.excess_branches(rows)):
+            flags[row] = f"more crowded than the {types[row]} bonds in training"
         if self.end_types is not None:
             is_new = np.append(~np.isin(atom_types(rows.graphs), self.end_types), False)
             for ends in rows.end_atoms():
@@ -117,6 +124,13 @@ class Domain:
             for row in np.flatnonzero(~np.isin(types, self.bond_types)):
                 flags[row] = f"too few {types[row]} bonds in training"
         return flags
+
+    def excess_branches(self, rows: GraphRows) -> NDArray[np.int64]:
+        """Return how many more branches are near each bond than its type's limit allows."""
+        if self.most_branches is None:
+            return np.zeros(len(rows), dtype=np.int64)
+        limits = [self.most_branches.get(name, 0) for name in rows.bond_types().tolist()]
+        return (nearby_branches(rows) - limits).clip(min=0)
 
 
 def atom_types(graphs: Graphs) -> NDArray[np.int64]:

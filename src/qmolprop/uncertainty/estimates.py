@@ -48,9 +48,11 @@ class Estimate:
 Estimates = dict[str, Estimate]  # by target
 
 
-def first_flags(flags: NDArray[np.object_], others: ArrayLike) -> NDArray[np.object_]:
-    """Return each row's flag, or if it has none the other one."""
-    return np.where(flags == "", np.asarray(others, dtype=object), flags)
+def first_flags(flags: NDArray[np.object_], *others: ArrayLike) -> NDArray[np.object_]:
+    """Return each row's flag, or if it has none the first of the others."""
+    for other in others:
+        flags = np.where(flags == "", np.asarray(other, dtype=object), flags)
+    return flags
 
 
 def estimate_columns(estimates: Estimates) -> dict[str, Any]:

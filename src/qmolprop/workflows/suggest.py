@@ -5,9 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from rdkit import Chem
 
-from qmolprop.chem.molecules import parse
 from qmolprop.errors import InputError, check_choice
 from qmolprop.tables.pipeline import RowPipeline
 from qmolprop.tables.sources import Molecules, TableInMemory, TableSource, as_source
@@ -81,11 +79,8 @@ def _assess(pipeline: RowPipeline, level: str, chunk: pd.DataFrame) -> tuple[pd.
     points = np.zeros((len(rows.lines), N_COMPONENTS), np.float32)
     if embedding is not None:
         points = model.readout.components(embedding)[rows.bond_numbers]
-    parents = {m: Chem.MolToSmiles(parse(Chem.MolToSmiles(m.mol))) for m in rows.molecules}
     reactions = [
-        f"{parents[row.molecule]}>>{'.'.join(row.molecule.bonds.radicals(row.bond))}"
-        if row.molecule and row.bond
-        else ""
+        row.molecule.bonds.reaction(row.bond) if row.molecule and row.bond else ""
         for row in rows.lines
     ]
     results = {

@@ -56,15 +56,15 @@ class LevelCorrection:
         """Return the higher level. The BDFE gets the BDE's correction, and keeps DFT's entropy."""
         rows, low = embedding.rows, dft["bde"]
         corrections, features = self.corrections(embedding, low)
-        is_familiar = (self.domain_.molecule_flags(rows) == "") & (
-            self.domain_.bond_flags(rows) == ""
-        )
+        unfamiliar = first_flags(self.domain_.bond_flags(rows), self.domain_.molecule_flags(rows))
+        is_familiar = unfamiliar == ""
         # Where the corrector has seen nothing like the bond, a large correction is a guess.
         limit = np.where(is_familiar, np.inf, self.usual_gap_)
         corrections = corrections.clip(-limit, limit)
         least = np.where(is_familiar & low.in_domain, 0, low.half_widths + self.usual_gap_)
         half_widths = self.interval_.half_widths(features).clip(min=least)
-        own = self.domain_.flags(rows, {HALF_WIDTH: half_widths}, WORDINGS)
+        too_wide = self.domain_.range_flags(len(rows), {HALF_WIDTH: half_widths}, WORDINGS)
+        own = first_flags(unfamiliar, too_wide)
         own[own != ""] += ", at this level"
         flags = first_flags(low.flags, own)
         return {

@@ -16,15 +16,18 @@ from qmolprop.pretrained.encoder import TARGETS, BondEmbedding
 from qmolprop.pretrained.heads import DEPTH, QUBITS, Head
 from qmolprop.uncertainty.devices import device_errors
 from qmolprop.uncertainty.domain import Domain
-from qmolprop.uncertainty.estimates import Estimate, Estimates
+from qmolprop.uncertainty.estimates import Estimate, Estimates, first_flags
 from qmolprop.uncertainty.intervals import ScaledInterval
 
 HALF_WIDTH = "half_width_kcal_mol"  # the measure that a bond domain limits
 WORDINGS = {HALF_WIDTH: "the computed value is uncertain by over {highest:g} kcal/mol"}
 SMALL_SIZE = 10  # heavy atoms: the bond table's limit
 # Each group is calibrated apart. Its labels thin out beyond this many heavy atoms, so uncertainty
-# then grows as the root of the size.
-WELL_LABELLED_SIZES = {"small": SMALL_SIZE, "large": 20, "polyhalogenated": 12}
+# then grows as the root of the size. No DFT value is like a rare or a crowded bond.
+WELL_LABELLED_SIZES = {
+    "small": SMALL_SIZE, "large": 20, "polyhalogenated": 12, "rare": 20, "crowded": 38,
+}  # fmt: skip
+GROUPS = tuple(WELL_LABELLED_SIZES)
 N_COMPONENTS = 96
 _MANY_HALOGENS = 5
 # No error was ever measured on an unfamiliar bond, so it gets the spread of all bonds' energies.
@@ -58,7 +61,10 @@ class ReadoutNetwork(nn.Module):
 
 @dataclass
 class BondReadout:
-    """All that was fitted to the embedding of the encoder with this checksum."""
+    """All that was fitted to the embedding of the encoder with this checksum.
+
+    `domain_` describes the training bonds of all levels, and `dft_domain_` those with DFT values.
+    """
 
     encoder_checksum: str
     n_inputs: int
@@ -67,6 +73,7 @@ class BondReadout:
         self.network_: ReadoutNetwork
         self.intervals_: dict[str, dict[str, ScaledInterval]]  # by head, then by target
         self.domain_: Domain
+        self.dft_domain_: Domain
 
     def build(self) -> ReadoutNetwork:
         """Return the untrained module."""
@@ -74,15 +81,17 @@ class BondReadout:
 
     def estimate(self, embedding: BondEmbedding, head: Head) -> Estimates:
         """Predict. The rows should be each molecule's distinct bonds, which share uncertainty."""
-        rows, features = embedding.rows, self.uncertainty_features(embedding)
-        least = np.where(self.domain_.bond_flags(rows) == "", 0, _UNFAMILIAR_HALF_WIDTH)
+        rows, (features, groups) = embedding.rows, self.uncertainty_features(embedding)
+        bond_flags = self.domain_.bond_flags(rows)
+        least = np.where(bond_flags == "", 0, _UNFAMILIAR_HALF_WIDTH)
         energies = self.energies(embedding, head)
         errors = device_errors(energies, lambda: self.energies(embedding, head))
         half_widths = {
-            target: interval.half_widths(features, groups(rows)).clip(min=least) + errors[target]
+            target: interval.half_widths(features, groups).clip(min=least) + errors[target]
             for target, interval in self.intervals_[head.name].items()
         }
-        flags = self.domain_.flags(rows, {HALF_WIDTH: half_widths["bde"]}, WORDINGS)
+        too_wide = self.domain_.range_flags(len(rows), {HALF_WIDTH: half_widths["bde"]}, WORDINGS)
+        flags = first_flags(bond_flags, self.domain_.molecule_flags(rows), too_wide)
         return {
             target: Estimate(values, half_widths[target], flags)
             for target, values in energies.items()
@@ -103,8 +112,8 @@ class BondReadout:
         centred = torch.from_numpy(embedding.vectors) - self.network_.centre
         return (centred @ self.network_.whitening).numpy()
 
-    def uncertainty_features(self, embedding: BondEmbedding) -> NDArray[np.float64]:
-        """Return the `(rows, 7)` terms that an interval's scale is made of."""
+    def uncertainty_features(self, embedding: BondEmbedding) -> tuple[NDArray, NDArray]:
+        """Return the `(rows, 8)` terms that an interval's scale is made of, and the `groups`."""
         rows, bde = embedding.rows, embedding.member_energies[:, :, TARGETS.index("bde")]
         usual_error = predict(self.network_.usual_error, embedding.vectors)[:, 0]
         disagreement = np.abs(bde - bde.mean(axis=1, keepdims=True)).mean(axis=1)
@@ -114,15 +123,21 @@ class BondReadout:
         )
         novelty = np.sqrt(np.square(self.components(embedding)).mean(axis=1))
         excess_size = np.log(rows.sizes / SMALL_SIZE).clip(min=0)
-        features = [usual_error, disagreement, molecule_disagreement, novelty]
-        features += [usual_error * excess_size, excess_size, np.ones(len(rows))]
-        well_labelled = np.array(list(WELL_LABELLED_SIZES.values()))[groups(rows)]
-        return np.column_stack(features) * np.sqrt(rows.sizes / well_labelled).clip(min=1)[:, None]
+        features = [self.dft_domain_.excess_branches(rows), usual_error, disagreement]
+        features += [molecule_disagreement, novelty, usual_error * excess_size, excess_size]
+        groups = self.groups(rows)
+        well_labelled = np.array(list(WELL_LABELLED_SIZES.values()))[groups]
+        growth = np.sqrt(rows.sizes / well_labelled).clip(min=1)
+        return np.column_stack([*features, np.ones(len(rows))]) * growth[:, None], groups
 
-
-def groups(rows: GraphRows) -> NDArray[np.int64]:
-    """Return each row's place in `WELL_LABELLED_SIZES`."""
-    place = list(WELL_LABELLED_SIZES).index
-    halogens = rows.count_atoms(rows.graphs.is_element("F", "Cl", "Br", "I"))
-    by_size = np.where(rows.sizes > SMALL_SIZE, place("large"), place("small"))
-    return np.where(halogens >= _MANY_HALOGENS, place("polyhalogenated"), by_size)
+    def groups(self, rows: GraphRows) -> NDArray[np.int64]:
+        """Return each row's place in `GROUPS`."""
+        halogens = rows.count_atoms(rows.graphs.is_element("F", "Cl", "Br", "I"))
+        first_that_holds = {
+            "crowded": self.dft_domain_.excess_branches(rows) > 0,
+            "rare": self.dft_domain_.bond_flags(rows) != "",
+            "polyhalogenated": halogens >= _MANY_HALOGENS,
+            "large": rows.sizes > SMALL_SIZE,
+        }
+        places = list(map(GROUPS.index, first_that_holds))
+        return np.select(list(first_that_holds.values()), places, GROUPS.index("small"))
