@@ -2,7 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qmolprop.datasets import downloads, epi_suite, pka, viscosity
+from qmolprop.datasets import (
+    downloads,
+    drug_pka,
+    epi_suite,
+    flash_points,
+    pka,
+    solubility,
+    thermoml,
+    viscosity,
+)
 from qmolprop.datasets.bonds import curate_bonds, sample_by_class
 from qmolprop.datasets.curation import Curated, outliers
 from qmolprop.datasets.measured_bonds import load_measured_bonds
@@ -108,3 +117,53 @@ def test_a_stray_repeat_is_outvoted():
     table = pd.DataFrame({"smiles": ["CCO", "OCC", "CCO", "CN", "CN"], "y": [1, 3, 90, 1, 90.0]})
     kept = curate_measurements(Curated(table), "y", 10, outvote=True).table
     assert kept[["smiles", "y"]].to_numpy().tolist() == [["CCO", 2]]
+
+
+def test_thermoml_drops_what_is_off_its_curve_or_its_boiling_point(
+    published, tmp_path, monkeypatch
+):
+    amide, ethanol = "InChI=1S/C2H5NO/c1-2(3)4/h1H3,(H2,3,4)", "InChI=1S/C2H6O/c1-2-3/h3H,2H2,1H3"
+    kelvin = np.arange(320.0, 380, 10)
+    curve = pd.DataFrame({"T_K": kelvin, "VP_kPa": 101.325 * 10 ** (5.4 * (1 - 350 / kelvin))})
+    table = pd.concat([curve.assign(inchi1=amide), curve.assign(inchi1=ethanol)], ignore_index=True)
+    table.loc[1, "VP_kPa"] *= 10
+    table.to_parquet(tmp_path / "file")
+    monkeypatch.setattr(thermoml, "boiling_points_degC", lambda: pd.Series({"LFQSCWFLJHTTHZ": 150}))
+    kept = thermoml.load_liquid_vapor_pressure().table
+    assert set(kept["smiles"]) == {"CC(N)=O"}
+    assert kept["temperature_K"].tolist() == [320, 340, 350, 360, 370]
+    assert kept["vapor_pressure_log10_mmHg"][2] == pytest.approx(np.log10(760))
+
+
+def test_densities_are_at_low_pressure_and_one_a_kelvin(published, tmp_path):
+    rows = [
+        (298.15, 101, 785.0),
+        (298.0, 100, 787.0),
+        (298.15, 50_000, 820.0),
+        (313.15, 101, 772.0),
+    ]
+    table = pd.DataFrame(rows, columns=["T_K", "P_kPa", "rho"])
+    table.assign(inchi1="InChI=1S/C2H6O/c1-2-3/h3H,2H2,1H3").to_parquet(tmp_path / "file")
+    kept = thermoml.load_density().table[["temperature_K", "density_kg_m3"]]
+    assert kept.to_numpy().tolist() == [[298.15, 786], [313.15, 772]]
+
+
+def test_a_flash_point_is_in_celsius_and_below_the_boiling_point(published, monkeypatch):
+    published("smiles,flashpoint\nCCO,500\nCCCO,288.15\n")
+    boiling = pd.Series({"LFQSCWFLJHTTHZ": 78})
+    monkeypatch.setattr(flash_points, "boiling_points_degC", lambda: boiling)
+    kept = flash_points.load_flash_point().table
+    assert dict(kept[["smiles", "flash_point_degC"]].to_numpy()) == {"CCCO": pytest.approx(15)}
+
+
+def test_drug_like_pka_values_belong_to_the_neutral_parent(published):
+    published("smiles,pKa\nC[NH3+],10.6\nCN,10.8\nC[N+](C)(C)C,9\n[O-]C(=O)c1ccncc1,4.9\n")
+    assert drug_pka.load_drug_like_bases().table["pka"].tolist() == [10.7]
+    assert "O=C(O)c1ccncc1" in set(drug_pka.load_drug_like_acids().table["smiles"])
+
+
+def test_solubility_and_log_p_keep_what_can_be_trusted(published):
+    published("SMILES,Solubility,SD\nCCCCO,0.0,0.1\nCCCCCO,-0.6,2\n[Na+].[Cl-],0.8,0\n")
+    assert solubility.load_water_solubility().table["smiles"].tolist() == ["CCCCO"]
+    published("CASRN,Mol Formula,logKow_exp\n108-90-7,C6H5CL1,2.84\n71-43-2,C7H8,2.13\n")
+    assert solubility.load_log_p().table["smiles"].tolist() == ["Clc1ccccc1"]

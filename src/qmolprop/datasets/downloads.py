@@ -14,11 +14,12 @@ GITHUB = "https://raw.githubusercontent.com"
 
 @dataclass(frozen=True)
 class Source:
-    """A file at a fixed commit of a public repository."""
+    """A file at a fixed commit of a public repository. `name` is that of the local copy."""
 
     folder_url: str
     name: str
     sha256: str
+    published_name: str | None = None
 
     def fetch(self) -> Path:
         """Return the checked local copy, downloading it if there is none."""
@@ -31,13 +32,13 @@ class Source:
                     "Move it away, and it will be downloaded again."
                 )
             return path
-        url = f"{self.folder_url}/{self.name}"
+        url = f"{self.folder_url}/{self.published_name or self.name}"
         try:
             with progress.task(f"Downloading {self.name}", None):
                 return Path(pooch.retrieve(url, self.sha256, self.name, folder))
         except (OSError, ValueError) as error:
             raise InputError(
-                f"Could not download {url} ({error}). Put the file into {folder}, "
+                f"Could not download {url} ({error}). Save it as {path}, "
                 "or set QMOLPROP_DATA_DIR to a folder that holds it."
             ) from error
 

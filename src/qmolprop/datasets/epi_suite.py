@@ -9,7 +9,8 @@ from qmolprop.datasets.measurements import curate_measurements
 from qmolprop.tables.conditions import TEMPERATURE
 from qmolprop.units import CELSIUS_ZERO_K
 
-_EPI_SUITE = f"{GITHUB}/USEtox/PyEPISuite/a4ac1c335c036f987e26bdbbeadf3db4a3e2669c/data/mpbpvp"
+EPI_SUITE_DATA = f"{GITHUB}/USEtox/PyEPISuite/a4ac1c335c036f987e26bdbbeadf3db4a3e2669c/data"
+_EPI_SUITE = f"{EPI_SUITE_DATA}/mpbpvp"
 BOILING_POINT = Source(
     _EPI_SUITE,
     "Boiling_Point_PhysChem.csv",
@@ -42,6 +43,11 @@ def load_vapor_pressure() -> Curated:
 def load_boiling_point() -> Curated:
     """Return EPI Suite's normal boiling points."""
     return _epi_temperatures(BOILING_POINT, "Boiling Pt (deg C)", "boiling_point_degC")
+
+
+def boiling_points_degC() -> pd.Series:
+    """Return the boiling points by skeleton, to check other tables against."""
+    return load_boiling_point().table.groupby("skeleton")["boiling_point_degC"].median()
 
 
 def load_melting_point() -> Curated:

@@ -12,6 +12,13 @@ BRADLEY_MELTING_POINT = Source(
     "BradleyMeltingPointDataset.xlsx",
     "7dfd0e60bf1ea75907e725b038c099ebd713191fa2bf69a31c126a425e563b41",
 )
+ENAMINE_MELTING_POINT = Source(
+    f"{GITHUB}/nadinulrich/MP_prediction/35a324d6a9ad5766b5c78d0d5b0591e7569d5921/Data"
+    "/Models_with_literature_datasets/Results"
+    "/trained_on_complete_curated_dataset_with_data_augmentation",
+    "consensus_Enamine_trained_on_complete_dataset.csv",
+    "2b0d96b0b7e221c8a66083ec579eb8350ad02d3c5164370ead4c89867b8f5f47",
+)
 _TARGET = "melting_point_degC"
 
 
@@ -26,3 +33,10 @@ def load_all_melting_points() -> Curated:
         ]
     )
     return curate_measurements(Curated(table), _TARGET, 15, outvote=True)
+
+
+def load_enamine_melting_points() -> Curated:
+    """Return the measured melting points of Enamine's drug-like compounds."""
+    raw = pd.read_csv(ENAMINE_MELTING_POINT.fetch())
+    table = pd.DataFrame({"smiles": raw["SMILES"], _TARGET: raw["Mpexp"].astype(float)})
+    return curate_measurements(Curated(table), _TARGET, 15)
