@@ -3,6 +3,8 @@ from chemicals.identifiers import get_pubchem_db
 from rdkit import Chem
 
 from qmolprop import InputError
+from qmolprop.chem import opsin
+from qmolprop.chem.abbreviations import ABBREVIATIONS
 from qmolprop.chem.industrial_amines import INDUSTRIAL_AMINES
 from qmolprop.chem.molecules import parse, skeleton
 from qmolprop.chem.names import resolve
@@ -56,3 +58,40 @@ def test_an_abbreviation_that_may_be_a_smiles_says_how_it_was_read():
     with pytest.raises(InputError, match="no known abbreviation") as refusal:
         resolve("PFBS")
     assert "valence" not in str(refusal.value)
+
+
+needs_opsin = pytest.mark.skipif(not opsin.is_installed(), reason="needs Java")
+
+
+@needs_opsin
+def test_each_abbreviation_has_the_structure_of_its_name():
+    for abbreviations, (name, smiles) in ABBREVIATIONS.items():
+        assert Chem.CanonSmiles(opsin.systematic_name_to_smiles(name)) == Chem.CanonSmiles(smiles)
+        assert {resolve(each).smiles for each in abbreviations} == {smiles}
+
+
+@needs_opsin
+def test_a_systematic_name_is_read_after_any_failure():
+    for unread in ("aminofoobarol", "(R)-3-ethylpentan-3-amine", "ethyl\x00amine"):
+        with pytest.raises(InputError, match="no known name"):
+            resolve(unread)
+    with pytest.raises(InputError, match="ambiguous"):
+        resolve("dipentylpiperazine")
+    assert opsin.systematic_name_to_smiles("krypton") == "[Kr]"
+    found = resolve("5-(Hexylamino)\N{EN DASH}2-methylpentan-2-ol")
+    assert Chem.CanonSmiles(found.smiles) == "CCCCCCNCCCC(C)(C)O"
+    assert "OPSIN" in found.note
+
+
+def test_without_opsin_the_error_names_the_extra(monkeypatch):
+    monkeypatch.setattr(opsin, "is_installed", lambda: False)
+    with pytest.raises(InputError, match="`names` extra"):
+        resolve("5-(hexylamino)-2-methylpentan-2-ol")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("piperzine", "piperazine"), ("ibuprofne", "ibuprofen"), ("MDAE", "MDEA")]
+)
+def test_a_misspelt_name_gets_a_suggestion_and_no_value(typed, meant):
+    with pytest.raises(InputError, match=f"did you mean .*{meant}"):
+        resolve(typed)

@@ -1,11 +1,16 @@
 """From a trade abbreviation, a name, a CAS number or an InChI to a SMILES, with no network."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from rdkit.Chem import rdMolDescriptors
 
+from qmolprop.chem import opsin
+from qmolprop.chem.abbreviations import ABBREVIATIONS
 from qmolprop.chem.inchi import inchi_to_smiles
 from qmolprop.chem.industrial_amines import INDUSTRIAL_AMINES, Compound
 from qmolprop.chem.molecules import is_smiles, parse, skeleton
@@ -15,6 +20,11 @@ _BUILT_IN = {
     key.casefold(): compound
     for abbreviation, compound in INDUSTRIAL_AMINES.items()
     for key in (abbreviation, compound.name, compound.cas)
+}
+_BUILT_IN |= {
+    abbreviation.casefold(): Compound(name, "", smiles)
+    for abbreviations, (name, smiles) in ABBREVIATIONS.items()
+    for abbreviation in abbreviations
 }
 _INCHI_KEY = re.compile(r"(?:InChIKey=)?([A-Z]{14}-[A-Z]{10}-[A-Z])")
 _CAS_NUMBER = re.compile(r"\d{2,10}-\d\d-\d")
@@ -31,6 +41,8 @@ _ABBREVIATION = re.compile(r"(?=.*[BIPSF])[A-Z]{2,5}|[A-Z]{2,5}\d|CO|NO|CN|NCO|O
 _USUAL_SYNONYMS = 12  # PubChem lists the most used first
 _SHORTEST_SYNONYM = 6  # shorter ones are abbreviations, which mean too many things
 _SHORTEST_NAME, _LONGEST_NAME = 4, 300
+_SHORTEST_SYSTEMATIC = 8  # so that a heading such as "amine" does not start Java
+_LONGEST_CORRECTED, _MOST_SUGGESTIONS = 50, 3
 _WRONG_SYNONYMS = ("diaminopropane",)  # listed under 2,4-diaminophenol
 
 
@@ -63,9 +75,21 @@ def resolve(cell: object) -> Resolved:
         return Resolved(found.smiles, found.name)
     if _CAS_NUMBER.fullmatch(text) or _INCHI_KEY.fullmatch(text):
         raise InputError("an unknown CAS number or InChIKey: give the SMILES")
+    name = _plain_spelling(text)
+    may_be_systematic = _SHORTEST_SYSTEMATIC <= len(name) <= _LONGEST_NAME and bool(
+        _NAME_PART.search(name.casefold())
+    )
+    can_read = may_be_systematic and opsin.is_installed()
+    if can_read and (smiles := opsin.systematic_name_to_smiles(name)):
+        return Resolved(smiles, name, "read as a systematic name, by OPSIN")
     if "[" in text or all(map(looks_like_smiles, text.split())):
         return Resolved(cell)  # a spoilt SMILES, of which the parser can say more
-    raise InputError("invalid SMILES, and no known name, abbreviation or CAS number")
+    problem = "invalid SMILES, and no known name, abbreviation or CAS number"
+    if meant := _likely_meant(name.casefold()):
+        problem += f"; did you mean {' or '.join(meant)}?"
+    elif may_be_systematic and not can_read:
+        problem += "; systematic names need the `names` extra, and Java"
+    raise InputError(problem)
 
 
 def is_known_name(text: str) -> bool:
@@ -96,7 +120,7 @@ def _smiles_or_abbreviation(text: str) -> Resolved:
 def _find_compound(text: str) -> Compound | None:
     if inchi_key := _INCHI_KEY.fullmatch(text):
         return _compound(_database().search_InChI_key(inchi_key[1]))
-    key = " ".join(_PRIMES.sub("'", _DASHES.sub("-", text)).casefold().split())
+    key = _plain_spelling(text).casefold()
     if len(key) > _LONGEST_NAME:
         return None
     spellings = [key]
@@ -105,6 +129,33 @@ def _find_compound(text: str) -> Compound | None:
         spellings += [hyphenated, hyphenated.replace(" ", "")]
     built_in = _BUILT_IN.get(key) or _BUILT_IN.get(key.replace("-", ""))
     return built_in or next(filter(None, map(_look_up, spellings)), None)
+
+
+def _plain_spelling(text: str) -> str:
+    return " ".join(_PRIMES.sub("'", _DASHES.sub("-", text)).split())
+
+
+@lru_cache(maxsize=10_000)
+def _likely_meant(key: str) -> list[str]:
+    """Return the known names that are one slip of the keyboard away. None is ever taken unasked."""
+    if not _SHORTEST_NAME <= len(key) <= _LONGEST_CORRECTED:
+        return []
+    found, index = {}, _database().name_index
+    for slip in _one_slip_from(key):
+        with suppress(InputError):
+            if compound := _BUILT_IN.get(slip) or (slip in index and _look_up(slip)):
+                is_abbreviation = slip in _BUILT_IN and slip != compound.name
+                found[compound.smiles] = slip.upper() if is_abbreviation else slip
+    return sorted(found.values())[:_MOST_SUGGESTIONS]
+
+
+def _one_slip_from(word: str) -> Iterator[str]:
+    """Yield the word with a letter added, changed or dropped, or with two swapped."""
+    for start, rest in ((word[:n], word[n:]) for n in range(len(word) + 1)):
+        yield from (start + letter + rest for letter in ascii_lowercase)
+        if rest[:1].isalpha():
+            yield from (start + letter + rest[1:] for letter in ("", *ascii_lowercase))
+            yield start + rest[1:2] + rest[0] + rest[2:]
 
 
 def _has_locants(name: str) -> bool:
