@@ -1,14 +1,21 @@
 """Training with `--device cuda`. Skipped where there is no GPU."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 import qmolprop
 from qmolprop.features.featurizer import Featurizer
+from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import MLP, Hybrid
 from qmolprop.models.catalog import Recipe
 from qmolprop.nn import QuantumLayer
+from qmolprop.nn.encoders.gated import BondEncoder
+from qmolprop.nn.network import Network
+from qmolprop.nn.seeding import seeded
+from qmolprop.nn.training import encoder_schedule, train
 from qmolprop.quantum import angle_encoding, efficient_su2
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -61,3 +68,15 @@ def test_a_layer_gives_the_processors_values_and_gradients(n_qubits, options):
         gradient = torch.autograd.grad(values.sum(), layer.weight)[0]
         found.append((values.cpu(), gradient.cpu()))
     torch.testing.assert_close(*found, atol=1e-2 if "shots" in options else 1e-4, rtol=0)
+
+
+def test_a_recorded_step_trains_as_the_plain_one_does(bonds):
+    rows = graph_rows(bonds.rename(columns={"molecule": "smiles"}))
+    targets, losses = (bonds[["bde"]].to_numpy("f4") - 90) / 15, []
+    for cuda_graph in (False, True):
+        with seeded(0):
+            network = Network(BondEncoder(32, 2, 0.0, 0), torch.nn.Linear(48, 1)).cuda()
+        schedule = replace(encoder_schedule(4, 16, 2e-3), cuda_graph=cuda_graph)
+        losses.append(train(network, rows, targets, schedule, units=rows.graph)[:, 0])
+    assert losses[1][-1] < 0.8 * losses[1][0]
+    np.testing.assert_allclose(*losses, rtol=0.05)

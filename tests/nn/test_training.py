@@ -5,7 +5,10 @@ import pytest
 import torch
 
 from qmolprop import InputError
+from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import MLP
+from qmolprop.nn.batches import BatchSize, collate
+from qmolprop.nn.encoders.gated import BondEncoder
 from qmolprop.nn.muon import _orthogonalise
 from qmolprop.nn.network import Dropout, MLPEncoder, Network
 from qmolprop.nn.training import Schedule, predict, train
@@ -85,3 +88,17 @@ def test_dropout_keeps_the_mean():
     dropped = Dropout(0.25)(torch.ones(40_000))
     assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.02)
+
+
+def test_padding_changes_no_row(bonds):
+    batch = collate(graph_rows(bonds.rename(columns={"molecule": "smiles"})))
+    encoder, padded = BondEncoder(16, 2, 0.0, 0), batch.padded(BatchSize(*np.add(batch.size, 7)))
+    assert padded.size == tuple(np.add(batch.size, 7))
+    torch.testing.assert_close(encoder(padded)[:-7], encoder(batch))
+
+
+def test_a_heavier_target_pulls_harder():
+    network, inputs = torch.nn.Linear(1, 1), np.zeros((3, 1), "f4")
+    targets, weights = np.array([[[0], [1], [np.nan]], [[1], [3], [9]]], "f4")
+    train(network, inputs, targets, Schedule(300, learning_rate=0.05), weights=weights)
+    assert network.bias.item() == pytest.approx(0.75, abs=0.01)

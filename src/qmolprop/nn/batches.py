@@ -14,6 +14,13 @@ from qmolprop.features.graphs import FIRST_CIS_KIND
 Inputs = NDArray[np.float32] | GraphRows
 
 
+class BatchSize(NamedTuple):
+    atoms: int
+    edges: int
+    molecules: int
+    rows: int
+
+
 class GraphBatch(NamedTuple):
     """Molecules as one graph. Of 2E directed edges, e and e + E are each other's reverse."""
 
@@ -37,6 +44,35 @@ class GraphBatch(NamedTuple):
         keep = self.edges[:, 0] < FIRST_CIS_KIND
         both_ways = keep.repeat(2)
         return self.edges[keep], self.source[both_ways], self.target[both_ways]
+
+    @property
+    def size(self) -> BatchSize:
+        return BatchSize(len(self.atoms), len(self.edges), len(self.sizes), len(self.row_graph))
+
+    def padded(self, size: BatchSize) -> "GraphBatch":
+        """Fill up to a `size` that is larger in each count. The old rows give what they gave."""
+        old = self.size
+        there, back = (
+            extended(ends, size.edges, old.atoms) for ends in self.source.tensor_split(2)
+        )
+        site = self.site + (size.edges - old.edges) * (self.site >= old.edges)
+        return GraphBatch(
+            atoms=extended(self.atoms, size.atoms),
+            edges=extended(self.edges, size.edges),
+            source=torch.cat([there, back]),
+            target=torch.cat([back, there]),
+            atom_graph=extended(self.atom_graph, size.atoms, old.molecules),
+            sizes=extended(self.sizes, size.molecules, size.atoms - old.atoms),
+            row_graph=extended(self.row_graph, size.rows, old.molecules),
+            site=extended(site, size.rows, size.edges + old.atoms) if len(site) else site,
+            descriptors=extended(self.descriptors, size.rows),
+            positions=extended(self.positions, size.atoms if len(self.positions) else 0),
+        )
+
+
+def extended(values: Tensor, length: int, fill: float = 0) -> Tensor:
+    """Return `values` followed by rows of `fill`, `length` in all."""
+    return torch.cat([values, values.new_full((length - len(values), *values.shape[1:]), fill)])
 
 
 Batch = Tensor | GraphBatch

@@ -16,7 +16,7 @@ _MOMENTUM = 0.95
 class Muon(torch.optim.Optimizer):
     """Nesterov momentum whose update is made orthogonal, then scaled to the size of Adam's."""
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+    def __init__(self, matrices: Iterable[Tensor], lr: float | Tensor, weight_decay: float) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
@@ -28,9 +28,10 @@ class Muon(torch.optim.Optimizer):
                     by_shape[matrix.shape].append(matrix)
             for shape, matrices in by_shape.items():
                 updates = _orthogonalise(torch.stack([self._look_ahead(m) for m in matrices]))
+                updates *= 0.2 * group["lr"] * max(shape) ** 0.5
+                kept = 1 - group["lr"] * group["weight_decay"]
                 for matrix, update in zip(matrices, updates, strict=True):
-                    matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                    matrix.add_(update, alpha=-0.2 * group["lr"] * max(shape) ** 0.5)
+                    matrix.mul_(kept).sub_(update)
 
     def _look_ahead(self, matrix: Tensor) -> Tensor:
         assert matrix.grad is not None

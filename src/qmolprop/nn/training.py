@@ -1,6 +1,8 @@
 """The one training loop, and batched prediction."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,12 +14,14 @@ from torch import Tensor, nn
 from qmolprop import progress
 from qmolprop.errors import InputError
 from qmolprop.features.graph_rows import GraphRows
-from qmolprop.nn.batches import Inputs, collate
+from qmolprop.nn.batches import Batch, Inputs, collate
 from qmolprop.nn.checkpoints import Checkpoint, TrainingState
+from qmolprop.nn.cuda_graphs import RecordedStep
 from qmolprop.nn.muon import Muon
 from qmolprop.nn.seeding import seeded
 
 _ATOMS_PER_PASS = 1024  # keeps a layer's activations in the processor's cache
+_ATOMS_PER_GPU_PASS = 32_768
 _ROWS_PER_PASS = 1024
 
 
@@ -26,6 +30,8 @@ class Schedule:
     """How to train. With `decay` the rate warms up briefly, then falls linearly to zero.
 
     `tolerances` may give each output an error that costs nothing, for labels known to be rough.
+    `cuda_graph` is several times faster on a GPU. It suits a graph network whose steps depend on
+    nothing but the shapes of a batch.
     """
 
     epochs: int
@@ -37,6 +43,7 @@ class Schedule:
     loss: Literal["mse", "mae"] = "mse"
     decay: bool = True
     tolerances: tuple[float, ...] = ()
+    cuda_graph: bool = False
 
 
 def encoder_schedule(epochs: int, batch_size: int, learning_rate: float) -> Schedule:
@@ -58,36 +65,41 @@ def train(
     schedule: Schedule,
     *,
     seed: int = 0,
+    weights: NDArray[np.float32] | None = None,
     units: NDArray[np.int64] | None = None,
     validation: tuple[Inputs, NDArray[np.float32]] | None = None,
     checkpoint_dir: Path | None = None,
 ) -> NDArray[np.float64]:
     """Train `network` in place; return `(epochs, 2)` training and validation losses.
 
-    `targets` is `(rows, outputs)`, NaN where unknown. Rows with the same number in `units` are
-    batched together and count as one towards the batch size. With `validation` the network ends
-    with the weights of its best epoch. With `checkpoint_dir`, a repeated call resumes, and gives
-    the result of an uninterrupted run.
+    `targets` is `(rows, outputs)`, NaN where unknown, and `weights` says how much each counts.
+    Rows with the same number in `units` are batched together and count as one towards the batch
+    size. With `validation` the network ends as it was after its best epoch. With `checkpoint_dir`,
+    a repeated call resumes, and gives the result of an uninterrupted run.
     """
     device = next(network.parameters()).device
-    state, checkpoint = TrainingState(network, _optimizers(network, schedule)), None
+    labels = _labels(targets, weights)
+    is_recorded = schedule.cuda_graph and device.type == "cuda"
+    state, checkpoint = TrainingState(network, _optimizers(network, schedule, is_recorded)), None
     if checkpoint_dir is not None:
         checkpoint = Checkpoint(
-            checkpoint_dir, state, inputs, targets, schedule, seed, units, validation
+            checkpoint_dir, state, inputs, labels, schedule, seed, units, validation
         )
         checkpoint.restore()
     unit = np.arange(len(targets)) if units is None else np.unique(units, return_inverse=True)[1]
+    step = _Step(state, schedule, is_recorded)
     with progress.task("Training", schedule.epochs) as advance:
         advance(len(state.history))
         while len(state.history) < schedule.epochs:
             rng = np.random.default_rng([seed, len(state.history)])
             with seeded(int(rng.integers(2**31)), device):
                 batches = _shuffled_batches(unit, schedule.batch_size, rng)
-                loss = _run_epoch(state, inputs, targets, batches, schedule)
+                loss = _run_epoch(step, inputs, labels, batches)
             validation_loss = np.nan
             if validation is not None:
                 predicted = torch.tensor(predict(network, validation[0]))
-                validation_loss = _loss(predicted, torch.tensor(validation[1]), schedule).item()
+                expected = torch.tensor(_labels(validation[1]))
+                validation_loss = _Loss(schedule)(predicted, expected).item()
                 if all(validation_loss < earlier for _, earlier in state.history):
                     state.best = {name: x.clone() for name, x in network.state_dict().items()}
             state.history.append([loss, validation_loss])
@@ -108,13 +120,21 @@ def predict(network: nn.Module, inputs: Inputs) -> NDArray[np.float32]:
     if isinstance(inputs, GraphRows):
         distinct, graph = np.unique(inputs.graph, return_inverse=True)
         sizes = inputs.graphs.sizes[distinct]
-        passes = _members((np.cumsum(sizes) // _ATOMS_PER_PASS)[graph])
+        atoms_per_pass = _ATOMS_PER_PASS if device.type == "cpu" else _ATOMS_PER_GPU_PASS
+        passes = _members((np.cumsum(sizes) // atoms_per_pass)[graph])
     else:
         passes = _members(np.arange(len(inputs)) // _ROWS_PER_PASS)
     outputs = np.concatenate(
         [network(collate(inputs[rows], device)).cpu().numpy() for rows in passes]
     )
     return outputs[np.argsort(np.concatenate(passes))]
+
+
+def repeated(units: NDArray, repeats: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the rows of an epoch in which each comes `repeats` times, and their new `units`."""
+    copies = [np.flatnonzero(repeats > copy) for copy in range(repeats.max())]
+    copied_units = [units[rows] * len(copies) + copy for copy, rows in enumerate(copies)]
+    return np.concatenate(copies), np.concatenate(copied_units)
 
 
 def torch_device(name: str) -> torch.device:
@@ -125,31 +145,71 @@ def torch_device(name: str) -> torch.device:
         raise InputError(f"Cannot use the device {name!r}: {str(error).splitlines()[0]}") from error
 
 
-def _run_epoch(
-    state: TrainingState,
-    inputs: Inputs,
-    targets: NDArray,
-    batches: list[NDArray],
-    schedule: Schedule,
-) -> float:
-    """Take a step on each batch; return the mean loss."""
-    network, device = state.network.train(), next(state.network.parameters()).device
-    total = torch.zeros((), device=device)
-    for step, rows in enumerate(batches):
-        predicted = network(collate(inputs[rows], device))
-        loss = _loss(predicted, torch.tensor(targets[rows], device=device), schedule)
+def _labels(targets: NDArray, weights: NDArray | None = None) -> NDArray:
+    """Return `(rows, 2, outputs)`: the targets and their weights, both 0 where unknown."""
+    known = ~np.isnan(targets)
+    return np.stack([np.nan_to_num(targets), known if weights is None else known * weights], axis=1)
+
+
+class _Loss:
+    """The weighted mean error, from `_labels`."""
+
+    def __init__(self, schedule: Schedule, device: torch.device | None = None) -> None:
+        self._is_squared = schedule.loss == "mse"
+        self._tolerances = torch.tensor(schedule.tolerances, device=device)
+
+    def __call__(self, predicted: Tensor, labels: Tensor) -> Tensor:
+        targets, weights = labels.unbind(dim=1)
+        errors = predicted - targets
+        if len(self._tolerances):
+            errors = (errors.abs() - self._tolerances).relu()
+        costs = errors.square() if self._is_squared else errors.abs()
+        return (costs * weights).sum() / weights.sum()
+
+
+class _Step:
+    """One update of a network's weights, from some rows."""
+
+    def __init__(self, state: TrainingState, schedule: Schedule, is_recorded: bool) -> None:
+        self.state, self._schedule = state, schedule
+        device = next(state.network.parameters()).device
+        self._loss = _Loss(schedule, device)
+        self._run: Callable = RecordedStep(self._update, device) if is_recorded else self._update
+        self._batch_device = torch.device("cpu") if is_recorded else device
+
+    def __call__(self, inputs: Inputs, labels: NDArray, share_of_epoch: float) -> Tensor:
+        """Return the loss before the update."""
+        done = (len(self.state.history) + share_of_epoch) / self._schedule.epochs
+        factor = min(done / 0.02, (1 - done) / 0.98) if self._schedule.decay else 1.0
+        for optimizer in self.state.optimizers:
+            _set_rate(optimizer, self._schedule.learning_rate * factor)
+        device = self._batch_device
+        return self._run(collate(inputs, device), torch.tensor(labels, device=device))
+
+    def _update(self, batch: Batch, labels: Tensor) -> Tensor:
+        loss = self._loss(self.state.network(batch), labels)
         loss.backward()
-        done = (len(state.history) + (step + 0.5) / len(batches)) / schedule.epochs
-        _step(state.optimizers, schedule, done)
-        total += loss.detach()
-    if not total.isfinite():
+        for optimizer in self.state.optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+        return loss.detach()
+
+
+def _run_epoch(step: _Step, inputs: Inputs, labels: NDArray, batches: list[NDArray]) -> float:
+    """Take a step on each batch; return the mean loss."""
+    step.state.network.train()
+    total = sum(
+        step(inputs[rows], labels[rows], share_of_epoch=(number + 0.5) / len(batches))
+        for number, rows in enumerate(batches)
+    )
+    if not np.isfinite(float(total)):
         raise InputError("Training stopped: the loss is not finite. Lower the learning rate.")
-    return total.item() / len(batches)
+    return float(total) / len(batches)
 
 
 def _members(label: NDArray[np.int64]) -> list[NDArray[np.int64]]:
     """Return the rows that carry each label, in the order of the labels."""
-    order = np.argsort(label, kind="stable")
+    order = np.argsort(label.astype(np.min_scalar_type(label.max(initial=0))), kind="stable")
     return np.split(order, np.flatnonzero(np.diff(label[order])) + 1)
 
 
@@ -159,29 +219,21 @@ def _shuffled_batches(unit: NDArray, batch_size: int, rng: np.random.Generator) 
     return _members((rng.permutation(count) * -(-count // batch_size) // count)[unit])
 
 
-def _loss(predicted: Tensor, targets: Tensor, schedule: Schedule) -> Tensor:
-    known = ~targets.isnan()
-    errors = (predicted - targets.nan_to_num()) * known
-    if schedule.tolerances:
-        errors = (errors.abs() - errors.new_tensor(schedule.tolerances)).relu()
-    return (errors.square() if schedule.loss == "mse" else errors.abs()).sum() / known.sum()
-
-
-def _optimizers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+def _optimizers(
+    network: nn.Module, schedule: Schedule, is_recorded: bool
+) -> list[torch.optim.Optimizer]:
     trained = [p for p in network.parameters() if p.requires_grad]
-    rate, decay = schedule.learning_rate, schedule.weight_decay
+    rate: float | Tensor = schedule.learning_rate
+    if is_recorded:  # a graph would keep a plain number for good
+        rate = torch.tensor(rate, device=trained[0].device)
+    adam = partial(torch.optim.AdamW, lr=rate, fused=True, capturable=is_recorded)
     if schedule.optimizer == "adam":
-        return [torch.optim.AdamW(trained, rate, weight_decay=decay, fused=True)]
+        return [adam(trained, weight_decay=schedule.weight_decay)]
     matrices = [p for p in trained if p.ndim == 2 and min(p.shape) >= 16]
-    others = [p for p in trained if p.ndim != 2 or min(p.shape) < 16]
-    adam = torch.optim.AdamW(others, rate, weight_decay=0, fused=True)
-    return [Muon(matrices, rate, decay), adam] if matrices else [adam]
+    others = adam([p for p in trained if p.ndim != 2 or min(p.shape) < 16], weight_decay=0)
+    return [Muon(matrices, rate, schedule.weight_decay), others] if matrices else [others]
 
 
-def _step(optimizers: list[torch.optim.Optimizer], schedule: Schedule, done: float) -> None:
-    factor = min(done / 0.02, (1 - done) / 0.98) if schedule.decay else 1.0
-    for optimizer in optimizers:
-        for group in optimizer.param_groups:
-            group["lr"] = schedule.learning_rate * factor
-        optimizer.step()
-        optimizer.zero_grad()
+def _set_rate(optimizer: torch.optim.Optimizer, rate: float) -> None:
+    for group in optimizer.param_groups:
+        group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], Tensor) else rate
