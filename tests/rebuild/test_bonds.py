@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 import qmolprop
+from qmolprop.chem.molecules import parse, skeleton
 from qmolprop.datasets import bond_corpus, bonds
 from qmolprop.datasets.bonds import curate_bonds
 from qmolprop.datasets.xtb_bonds import XTB_ENERGY
@@ -11,14 +14,15 @@ from qmolprop.features.graph_rows import graph_rows
 from qmolprop.nn.batches import collate
 from qmolprop.nn.encoders.gated import BondEncoder, OffsetHead
 from qmolprop.nn.network import Network
-from qmolprop.rebuild import bond_levels
-from qmolprop.rebuild.bond_training import TrainingPlan, WithXtb, XtbOffset
+from qmolprop.rebuild import bond_levels, bond_transfer
+from qmolprop.rebuild.bond_training import NetworkPlan, TrainingPlan, WithXtb, XtbOffset
 from qmolprop.rebuild.bonds import rebuild_bond_model
 from tests.samples import MOLECULES, bond_rows
 
 PERFLUOROALKANES = ["F" + "C(F)(F)" * n + "F" for n in range(2, 9)]
 SILANES = ["C" * n + "[SiH3]" for n in range(1, 16)]
 CROWDED = ["CC(C)(C)C(C(C)(C)C)(C(C)(C)C)C(C)(C)" + "C" * n for n in range(1, 16)]
+REAL = ["CCCCCCCCCCCCO", "C[Sn](C)(C)C", "[Na+].[Cl-]"]
 
 
 @pytest.fixture
@@ -46,6 +50,7 @@ def g4(tmp_path, monkeypatch):
     xtb = curate_bonds(bond_rows([*CROWDED, *borane, MOLECULES[76], *PERFLUOROALKANES])).table
     xtb = xtb.assign(**{XTB_ENERGY: xtb["bde"] + 24, "family": "crowded"}).drop(columns="bde")
     monkeypatch.setattr(bond_levels, "load_xtb_bonds", xtb.copy)
+    monkeypatch.setattr(bond_transfer, "real_molecules", lambda: [*MOLECULES[70:], *REAL])
     bond_rows([*SILANES, MOLECULES[75], *PERFLUOROALKANES]).to_csv(tmp_path / "g4.csv", index=False)
     return tmp_path / "g4.csv"
 
@@ -60,8 +65,18 @@ def test_no_test_molecule_trains_at_any_level(g4, with_g4):
     assert bool(trained & set(SILANES)) == with_g4
 
 
+def test_teachers_label_only_new_molecules(g4):
+    corpus = bond_levels.all_levels([g4], g4.parent, seed=0)
+    table = bond_transfer.transfer_bonds(corpus, 200, seed=0)
+    molecules = [parse(smiles) for smiles in table["smiles"].unique()]
+    assert not set(map(skeleton, molecules)) & set(corpus["skeleton"])
+    assert sum(mol.GetNumHeavyAtoms() <= 10 for mol in molecules) > 10
+    assert set(REAL) & set(table["smiles"]) == {REAL[0]}
+
+
 def test_rebuilding_on_made_up_tables(g4, tmp_path):
-    plan = TrainingPlan(width=64, n_layers=2, steady_epochs=1, falling_epochs=2)
+    network = NetworkPlan(width=64, n_layers=2, dropout=0.1, epochs=2, batch_size=64)
+    plan = TrainingPlan(teachers=(replace(network, width=32),) * 2, student=network, n_small=60)
     scores = rebuild_bond_model(tmp_path, [g4], plan=plan).set_index("subset")
     assert {"bond table, test", "PFAS, test", "rare", "crowded"} <= set(scores.index)
     assert np.isfinite(scores["bde_mae"]).all()

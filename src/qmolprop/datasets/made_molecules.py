@@ -1,12 +1,15 @@
-"""Molecules that the bond table lacks, made by substitution: crowded ones and long halides."""
+"""Molecules that the bond table lacks, made by substitution: crowded, halogenated or small."""
 
 import random
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 
 from qmolprop.chem.molecules import parse
 
+_CUTTABLE_BOND = Chem.MolFromSmarts("[!#1;+0]-!@[!#1;+0]")
 # Substituent -> how often it is drawn.
 _ON_CARBON = {
     "[H]": 14, "C": 14, "CC": 4, "C(C)C": 4, "C(C)(C)C": 5, "CC(C)(C)C": 1, "C9CCCCC9": 1,
@@ -80,6 +83,46 @@ def halogenated_chain(rng: random.Random) -> str:
     """Return a chain of 3 to 8 mostly fluorinated links between two end groups."""
     links = "".join(_draw(_CHAIN_LINKS, rng) for _ in range(rng.randint(2, 7)))
     return f"C({_draw(_CHAIN_ENDS, rng)})(F)(F){links}{_draw(_CHAIN_ENDS, rng)}"
+
+
+def recombined_molecules(
+    parents: Sequence[str], n: int, max_heavy_atoms: int, rng: random.Random
+) -> list[str]:
+    """Return `n` molecules, each a part of one parent joined to a part of another. Some repeat.
+
+    A part takes the place of one of its size, on an atom of the element that it came from.
+    """
+    cuts: list[tuple[Chem.Mol, tuple]] = []
+    distinct: dict[tuple, dict[str, Chem.Mol]] = defaultdict(dict)
+    for smiles in rng.sample(list(parents), min(n, len(parents))):
+        if (mol := parse(smiles)).GetNumHeavyAtoms() <= max_heavy_atoms and (
+            bonds := mol.GetSubstructMatches(_CUTTABLE_BOND)
+        ):
+            first, second = _parts(mol, rng.choice(bonds))
+            for kept, replaced in ((first, second), (second, first)):
+                kind = kept.element, replaced.size
+                cuts.append((kept.mol, kind))
+                distinct[kind][Chem.MolToSmiles(replaced.mol)] = replaced.mol
+    alike = {kind: list(parts.values()) for kind, parts in distinct.items()}
+    pairs = [(kept, rng.choice(alike[kind])) for kept, kind in rng.choices(cuts, k=n)]
+    with rdBase.BlockLogs():  # the parts may disagree on a double bond's geometry
+        return [Chem.MolToSmiles(Chem.molzip(*pair)) for pair in pairs]
+
+
+class _Part(NamedTuple):
+    """One side of a cut bond, with a dummy atom in place of the other."""
+
+    mol: Chem.Mol
+    element: int  # of the atom that held the bond
+    size: int
+
+
+def _parts(mol: Chem.Mol, ends: tuple[int, int]) -> Iterator[_Part]:
+    cut = Chem.FragmentOnBonds(mol, [mol.GetBondBetweenAtoms(*ends).GetIdx()], dummyLabels=[(0, 0)])
+    for part in Chem.GetMolFrags(cut, asMols=True):
+        dummy = part.GetAtomWithIdx(part.GetNumAtoms() - 1)
+        dummy.SetAtomMapNum(1)
+        yield _Part(part, dummy.GetNeighbors()[0].GetAtomicNum(), part.GetNumAtoms())
 
 
 def _draw(weights: Mapping[str, float], rng: random.Random) -> str:

@@ -1,6 +1,7 @@
-"""Training one bond network on several levels of theory."""
+"""Training teachers on several levels of theory, and one small student on what they predict."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +13,17 @@ from torch import Tensor, nn
 
 from qmolprop.datasets.xtb_bonds import XTB_ENERGY
 from qmolprop.features.crowding import nearby_branches
-from qmolprop.features.graph_rows import GraphRows, graph_rows
+from qmolprop.features.graph_rows import GraphRows
 from qmolprop.features.graphs import ATOM_CODES
 from qmolprop.nn.batches import GraphBatch
 from qmolprop.nn.encoders.gated import BondEncoder, OffsetHead
 from qmolprop.nn.network import Network
 from qmolprop.nn.seeding import seeded
-from qmolprop.nn.training import Schedule, encoder_schedule, predict, torch_device, train
+from qmolprop.nn.training import encoder_schedule, predict, repeated, torch_device, train
+from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.encoder import TARGETS, PretrainedEncoder
 from qmolprop.rebuild.bond_levels import COMPOSITE
+from qmolprop.rebuild.bond_transfer import TAUGHT
 
 _CENTRES_KCAL_MOL = {"bde": 93.0, "bdfe": 82.5, COMPOSITE: 93.0}
 _SCALE_KCAL_MOL = 15.0
@@ -31,41 +34,54 @@ _FEW_BRANCHES, _MANY_BRANCHES = 5, 8
 # How often an epoch has the molecules that are few but matter.
 _REPEATS_BY_SOURCE = {"commercial halides": 3, "halocarbons": 3, "PFAS": 4}
 _CROWDED_REPEATS, _ONE_ATOM_REPEATS = 3, 20
-_HIDDEN_CODES = [list(ATOM_CODES).index(name) for name in ("degree", "hydrogens")]
+_LEARNING_RATE = 4e-3
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkPlan:
+    width: int
+    dropout: float
+    epochs: int
+    batch_size: int
+    n_layers: int = 6
+
+
+_TEACHER = NetworkPlan(width=256, dropout=0.05, epochs=120, batch_size=512)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingPlan:
-    """First `steady_epochs` without xTB at a constant rate; then all levels, as the rate falls."""
+    """The student is the network that ships. `n_small` is as `transfer_bonds` takes it."""
 
-    width: int = 128
-    n_layers: int = 6
-    dropout: float = 0.03
-    steady_epochs: int = 42
-    falling_epochs: int = 30
-    batch_size: int = 256
-    learning_rate: float = 4e-3
+    teachers: tuple[NetworkPlan, ...] = (_TEACHER,) * 4
+    student: NetworkPlan = NetworkPlan(width=128, dropout=0.0, epochs=60, batch_size=768)
+    n_small: int = 400_000
 
 
 class Trained(NamedTuple):
-    """`xtb_offsets` has xTB less DFT, in kcal/mol, for each row of the corpus that has xTB."""
+    """`table` has gained the teachers' labels, and two columns in kcal/mol.
+
+    These are `xtb_offset`, which is xTB less DFT, and the teachers' `disagreement` on the BDE.
+    """
 
     encoder: PretrainedEncoder
-    xtb_offsets: pd.Series
+    table: pd.DataFrame
 
 
 class XtbOffset(nn.Module):
     """xTB less DFT, from a bond's nearest atoms. It cannot see how branched those are."""
 
+    is_seen: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         encoder = BondEncoder(32, 2, 0.0, 0)
         self.network = Network(encoder, nn.Linear(encoder.width, 1))
+        is_seen = [name not in ("degree", "hydrogens") for name in ATOM_CODES]
+        self.register_buffer("is_seen", torch.tensor(is_seen))
 
     def forward(self, batch: GraphBatch) -> Tensor:
-        atoms = batch.atoms.clone()
-        atoms[:, _HIDDEN_CODES] = 0
-        return self.network(batch._replace(atoms=atoms)) / 2
+        return self.network(batch._replace(atoms=batch.atoms * self.is_seen)) / 2
 
 
 class WithXtb(nn.Module):
@@ -82,41 +98,70 @@ class WithXtb(nn.Module):
 
 
 def train_on_levels(
-    corpus: pd.DataFrame, plan: TrainingPlan, *, device: str, seed: int, checkpoints: Path
+    table: pd.DataFrame,
+    rows: GraphRows,
+    plan: TrainingPlan,
+    *,
+    device: str,
+    seed: int,
+    checkpoints: Path,
 ) -> Trained:
-    """Train on the `train` part of `all_levels`. The same call resumes."""
+    """Train on the `rows` of `all_levels` and `transfer_bonds`, joined. The same call resumes."""
+    fit = partial(_fit, device=device, checkpoints=checkpoints)
+    is_computed, is_taught = ((table["part"] == part).to_numpy() for part in ("train", TAUGHT))
+    computed = table[is_computed], rows[is_computed]
+    jobs = [partial(fit, *computed, each, seed + n) for n, each in enumerate(plan.teachers, 1)]
+    teachers = [teacher.to(torch_device(device)) for teacher in run_jobs(jobs, batch_size=1)]
+    table = _labelled(table, rows, teachers)
+    student = fit(table[is_computed | is_taught], rows[is_computed | is_taught], plan.student, seed)
+    return Trained(_as_encoder(student.network, plan.student), table)
+
+
+def _labelled(table: pd.DataFrame, rows: GraphRows, teachers: list[WithXtb]) -> pd.DataFrame:
+    table = table.copy()
+    is_taught, has_xtb = (table["part"] == TAUGHT).to_numpy(), table[XTB_ENERGY].notna().to_numpy()
+    each = _SCALE_KCAL_MOL * np.stack([predict(t.network, rows[is_taught]) for t in teachers])
+    centres = pd.Series(_CENTRES_KCAL_MOL)
+    table.loc[is_taught, centres.index] = each.mean(axis=0) + centres.to_numpy()
+    table.loc[is_taught, "disagreement"] = each[:, :, 0].std(axis=0)
+    offsets = np.hstack([predict(teacher.offset, rows[has_xtb]) for teacher in teachers])
+    table.loc[has_xtb, "xtb_offset"] = _USUAL_XTB_EXCESS_KCAL_MOL + _SCALE_KCAL_MOL * offsets.mean(
+        1
+    )
+    return table
+
+
+def _fit(
+    table: pd.DataFrame,
+    rows: GraphRows,
+    plan: NetworkPlan,
+    seed: int,
+    *,
+    device: str,
+    checkpoints: Path,
+) -> WithXtb:
     with seeded(seed):
         encoder = BondEncoder(plan.width, plan.n_layers, plan.dropout, 0)
-        network = Network(encoder, OffsetHead(encoder.width, len(_CENTRES_KCAL_MOL)))
-        with_xtb = WithXtb(network).to(torch_device(device))
-    has_xtb, is_train = corpus[XTB_ENERGY].notna(), corpus["part"] == "train"
-    falling = encoder_schedule(plan.falling_epochs, plan.batch_size, plan.learning_rate)
-    steady = replace(falling, epochs=plan.steady_epochs, decay=False)
-    _run(network, corpus[is_train & ~has_xtb], steady, seed, checkpoints)
-    tolerances = (*[0.0] * (len(_CENTRES_KCAL_MOL) + 1), _XTB_TOLERANCE_KCAL_MOL / _SCALE_KCAL_MOL)
-    _run(with_xtb, corpus[is_train], replace(falling, tolerances=tolerances), seed + 1, checkpoints)
-
-    offsets = predict(with_xtb.cpu().offset, graph_rows(corpus[has_xtb]))[:, 0]
-    offsets = _USUAL_XTB_EXCESS_KCAL_MOL + _SCALE_KCAL_MOL * offsets
-    return Trained(_as_encoder(network, plan), pd.Series(offsets, corpus.index[has_xtb]))
-
-
-def _run(
-    network: nn.Module, table: pd.DataFrame, schedule: Schedule, seed: int, checkpoints: Path
-) -> None:
-    rows = graph_rows(table)
+        network = WithXtb(Network(encoder, OffsetHead(encoder.width, len(_CENTRES_KCAL_MOL))))
     branches = nearby_branches(rows)
     energies = table[list(_CENTRES_KCAL_MOL)].to_numpy() - list(_CENTRES_KCAL_MOL.values())
-    if isinstance(network, WithXtb):
-        xtb = table[XTB_ENERGY].to_numpy() - _CENTRES_KCAL_MOL["bde"] - _USUAL_XTB_EXCESS_KCAL_MOL
-        # A crowded bond must not teach the offset, which would then explain its weakness away.
-        uncrowded = np.where(branches <= _FEW_BRANCHES, xtb, np.nan)
-        energies = np.column_stack([energies, uncrowded, xtb])
-    lines, units = _repeated(rows, _repeats(table, rows, branches))
-    targets = (energies[lines] / _SCALE_KCAL_MOL).astype(np.float32)
+    xtb = table[XTB_ENERGY].to_numpy() - _CENTRES_KCAL_MOL["bde"] - _USUAL_XTB_EXCESS_KCAL_MOL
+    # A crowded bond must not teach the offset, which would then explain its weakness away.
+    uncrowded = np.where(branches <= _FEW_BRANCHES, xtb, np.nan)
+    targets = (np.column_stack([energies, uncrowded, xtb]) / _SCALE_KCAL_MOL).astype(np.float32)
+    tolerances = (*[0.0] * (targets.shape[1] - 1), _XTB_TOLERANCE_KCAL_MOL / _SCALE_KCAL_MOL)
+    schedule = encoder_schedule(plan.epochs, plan.batch_size, _LEARNING_RATE)
+    lines, units = repeated(rows.graph, _repeats(table, rows, branches))
     train(
-        network, rows[lines], targets, schedule, seed=seed, units=units, checkpoint_dir=checkpoints
+        network.to(torch_device(device)),
+        rows[lines],
+        targets[lines],
+        replace(schedule, tolerances=tolerances, cuda_graph=True),
+        seed=seed,
+        units=units,
+        checkpoint_dir=checkpoints,
     )
+    return network.cpu()
 
 
 def _repeats(table: pd.DataFrame, rows: GraphRows, branches: NDArray) -> NDArray[np.int64]:
@@ -126,14 +171,7 @@ def _repeats(table: pd.DataFrame, rows: GraphRows, branches: NDArray) -> NDArray
     return repeats
 
 
-def _repeated(rows: GraphRows, repeats: NDArray) -> tuple[NDArray, NDArray]:
-    """Return the lines of an epoch, and for each the copy of a molecule that it is batched with."""
-    copies = [np.flatnonzero(repeats > copy) for copy in range(repeats.max())]
-    units = [copy * len(rows.graphs) + rows.graph[lines] for copy, lines in enumerate(copies)]
-    return np.concatenate(copies), np.concatenate(units)
-
-
-def _as_encoder(network: Network, plan: TrainingPlan) -> PretrainedEncoder:
+def _as_encoder(network: Network, plan: NetworkPlan) -> PretrainedEncoder:
     """Keep the DFT outputs."""
     encoder = PretrainedEncoder(plan.width, plan.n_layers, n_members=1)
     encoder.network_ = members = encoder.build().eval()

@@ -17,18 +17,19 @@ from qmolprop.pretrained.bonds.readout import GROUPS, HALF_WIDTH, N_COMPONENTS, 
 from qmolprop.pretrained.encoder import TARGETS, BondEmbedding, PretrainedEncoder
 from qmolprop.rebuild.bond_calibration import calibrate, score
 from qmolprop.rebuild.bond_levels import COMPOSITE, all_levels
-from qmolprop.rebuild.bond_training import Trained, TrainingPlan, train_on_levels
+from qmolprop.rebuild.bond_training import TrainingPlan, train_on_levels
+from qmolprop.rebuild.bond_transfer import TAUGHT, transfer_bonds
 from qmolprop.storage.folders import save
 from qmolprop.tables.writing import write_csv
 from qmolprop.uncertainty.domain import Domain
 from qmolprop.uncertainty.neighbours import principal_projection
 
-MIN_MOLECULES = 5  # for a type of atom or bond to count as seen
 HALF_WIDTH_RANGE = {HALF_WIDTH: (0.0, 5.0)}
-_MAX_SIZE_IN_DOMAIN = 50
+MIN_MOLECULES = 5  # for a type of atom or bond to count as seen
 # The DFT tables pass this only in small cages, which tell nothing of bulky groups.
 _MOST_DFT_BRANCHES = 7
-_READOUT_MOLECULES = 16_000
+_MAX_SIZE_IN_DOMAIN = 50
+_READOUT_MOLECULES = 24_000
 _QUANTUM_SCALE = 30.0  # kcal/mol for each unit of the sum of <Z>: all energies lie within +-3
 
 
@@ -44,16 +45,23 @@ def rebuild_bond_model(
 
     `files` is as `all_levels` takes it. Checkpoints stay in `folder`, so the same call resumes.
     """
-    checkpoints = folder / "checkpoints"
+    checkpoints, plan = folder / "checkpoints", plan or TrainingPlan()
     corpus = all_levels(files, checkpoints, seed)
-    trained = train_on_levels(
-        corpus, plan or TrainingPlan(), device=device, seed=seed, checkpoints=checkpoints
+    table = pd.concat([corpus, transfer_bonds(corpus, plan.n_small, seed)], ignore_index=True)
+    encoder, table = train_on_levels(
+        table, graph_rows(table), plan, device=device, seed=seed, checkpoints=checkpoints
     )
-    encoder, rows = trained.encoder, graph_rows(corpus)
-    readout = BondReadout(encoder.checksum, encoder.vector_width)
+    return _read_out(encoder, table, folder, seed)
+
+
+def _read_out(
+    encoder: PretrainedEncoder, table: pd.DataFrame, folder: Path, seed: int
+) -> pd.DataFrame:
+    corpus, taught = table[table["part"] != TAUGHT], table[table["part"] == TAUGHT]
+    rows, readout = graph_rows(corpus), BondReadout(encoder.checksum, encoder.vector_width)
     readout.domain_, readout.dft_domain_ = _domains(corpus, rows)
-    table = _at_dft_level(corpus, rows, trained, readout)
-    _fit_readout(readout, encoder, table[table["part"] == "train"], seed)
+    table = _at_dft_level(corpus, rows, encoder, readout)
+    _fit_readout(readout, encoder, pd.concat([table[table["part"] == "train"], taught]), seed)
     model = BondModel(encoder, readout)
     calibrate(model, table[table["part"].isin(["valid", "held-out"])])
     scores = score(model, table[table["part"] != "train"])
@@ -85,7 +93,7 @@ def _domains(corpus: pd.DataFrame, rows: GraphRows) -> tuple[Domain, Domain]:
 
 
 def _at_dft_level(
-    corpus: pd.DataFrame, rows: GraphRows, trained: Trained, readout: BondReadout
+    corpus: pd.DataFrame, rows: GraphRows, encoder: PretrainedEncoder, readout: BondReadout
 ) -> pd.DataFrame:
     """Keep the bonds that have DFT values, and give stand-ins to those unlike any that has.
 
@@ -94,9 +102,9 @@ def _at_dft_level(
     """
     group = np.array(GROUPS)[readout.groups(rows)]
     composite = corpus[COMPOSITE].where(group == "rare")
-    xtb = (corpus[XTB_ENERGY] - trained.xtb_offsets).where(group == "crowded")
+    xtb = (corpus[XTB_ENERGY] - corpus["xtb_offset"]).where(group == "crowded")
     stand_ins = composite.fillna(xtb)[readout.domain_.bond_flags(rows) == ""].dropna()
-    bde, bdfe = trained.encoder.embed(rows[stand_ins.index.to_numpy()]).member_energies.mean(1).T
+    bde, bdfe = encoder.embed(rows[stand_ins.index.to_numpy()]).member_energies.mean(1).T
     table = corpus.assign(has_dft=corpus["bde"].notna())
     table = table.fillna({"bde": stand_ins, "bdfe": stand_ins + bdfe - bde})
     return table.dropna(subset="bde")
@@ -108,21 +116,23 @@ def _fit_readout(
     """Fit what reads the frozen embedding, on the training `table`."""
     molecule, distinct = pd.factorize(table["smiles"])
     drawn = np.random.default_rng(seed).permutation(len(distinct))[molecule]
-    table = table[(drawn < _READOUT_MOLECULES) | (table["source"] != "bond table")]
+    table = table[(drawn < _READOUT_MOLECULES) | ~table["source"].isin(["bond table", TAUGHT])]
     with seeded(seed):
         readout.network_ = readout.build()
     embedding = encoder.embed(graph_rows(table))
-    _train_readout(readout, embedding, table[list(TARGETS)].to_numpy(np.float32), seed)
+    _train_readout(readout, embedding, table, seed)
 
 
 def _train_readout(
-    readout: BondReadout, embedding: BondEmbedding, energies: np.ndarray, seed: int
+    readout: BondReadout, embedding: BondEmbedding, table: pd.DataFrame, seed: int
 ) -> None:
     network, vectors = readout.network_, embedding.vectors
+    energies = table[list(TARGETS)].to_numpy(np.float32)
     network.centre[:] = torch.tensor(vectors.mean(axis=0))
     whitening = principal_projection(vectors, N_COMPONENTS, whitening=1) * np.sqrt(N_COMPONENTS)
     network.whitening[:] = torch.tensor(whitening)
     errors = np.abs(embedding.member_energies.mean(axis=1) - energies)[:, [TARGETS.index("bde")]]
+    errors += table[["disagreement"]].fillna(0).to_numpy()  # a teachers' label is as unsure as this
     schedule = Schedule(6, batch_size=256, learning_rate=2e-3)
     train(network.usual_error, vectors, errors.clip(max=5).astype("f4"), schedule, seed=seed)
     network.offset[:], network.scale[:] = torch.tensor(np.median(energies, axis=0)), _QUANTUM_SCALE
