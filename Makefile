@@ -1,6 +1,4 @@
-PYTHON ?= python3
-# The release that the tests and benchmarks ran on. For the newest allowed: make TORCH=torch
-TORCH ?= torch==2.13.0
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test benchmark install-check
@@ -28,26 +26,21 @@ benchmark: .venv/benchmark
 	$(BIN)/python -m benchmarks.bde
 	$(BIN)/python -m benchmarks.everything
 
-# Two clean environments: a wheel beside the tested torch, then the last commit by its git URL with
-# the newest releases that pyproject.toml allows. On Linux those bring gigabytes of CUDA.
-# Anything on standard error counts as a failure.
+# The last commit, in a clean environment with the newest releases that pyproject.toml
+# allows. Anything on standard error counts as a failure.
 install-check:
-	set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; cd "$$dir"; \
+	set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
 	run() { env/bin/qmolprop "$$@" 2>errors && ! test -s errors || { cat errors; exit 1; }; }; \
-	check() { \
-		$(PYTHON) -m venv --clear env; env/bin/pip install --quiet "$$@"; \
-		env/bin/pip list 2>/dev/null | grep -E '^(torch|scikit-learn|rdkit|pandas|numpy)'; \
-		run predict MEA; run bde MEA; run screen -o screen; \
-		run compare --dataset handbook_boiling_point --sample 200 --folds 2 --epochs 2 \
-			--models vqr,hq-gat,egc -o compare; \
-		run predict CCO --model-path "$(CURDIR)/tests/fixtures/format-1/gcn"; \
-	}; \
-	$(PYTHON) -m venv builder; builder/bin/pip wheel --quiet --no-deps "$(CURDIR)"; \
-	check "$(TORCH)" qmolprop-*.whl; check "git+file://$(CURDIR)"
+	$(PYTHON) -m venv "$$dir/env"; cd "$$dir"; env/bin/pip install --quiet "git+file://$(CURDIR)"; \
+	env/bin/pip list 2>/dev/null | grep -E '^(torch|scikit-learn|rdkit|pandas|numpy)'; \
+	run predict MEA; run bde MEA; run screen -o screen; \
+	run compare --dataset handbook_boiling_point --sample 200 --folds 2 --epochs 2 \
+		--models vqr,hq-gat,egc -o compare; \
+	run predict CCO --model-path "$(CURDIR)/tests/fixtures/format-1/gcn"
 
 .venv/core: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet "$(TORCH)" -e .
+	$(BIN)/pip install --quiet -e .
 	$(BIN)/python -m compileall -q src
 	touch $@
 

@@ -1,8 +1,9 @@
 """The amine paper's graph networks, and the read-out from atoms to molecules or bonds."""
 
-import warnings
+from functools import cache
 from importlib import import_module
 from types import ModuleType
+from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
@@ -20,17 +21,14 @@ _PAPER_EDGE_CODES = ("kind", "conjugated", "stereo", "rings")
 _TYPICAL_SIZE = 16  # atoms
 
 
+@cache
 def _geometric() -> ModuleType:
-    """Import PyTorch Geometric, which is slow, and which each release of torch may break."""
-    try:
-        with warnings.catch_warnings():  # torch warns of what it calls, which no user can change
-            warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
-            return import_module("torch_geometric.nn")
-    except (AttributeError, ImportError) as error:
-        raise InputError(
-            f"torch-geometric does not load beside torch {torch.__version__} ({error}). "
-            "Install qmolprop again, which brings releases that fit."
-        ) from error
+    """Import PyTorch Geometric, which is slow.
+
+    Release 2.8 hands two classes that we do not use to `torch.jit.script`, which torch has dropped.
+    """
+    with patch.object(torch.jit, "script", lambda unchanged: unchanged, create=True):
+        return import_module("torch_geometric.nn")
 
 
 class ConvolutionStack(nn.Module):
