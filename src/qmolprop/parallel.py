@@ -8,12 +8,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, partial
 from importlib import import_module
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from qmolprop.errors import InputError, WorkerError, require_extra
 from qmolprop.lazy import streamline_process
 
-T = TypeVar("T")
 _CONNECT_SECONDS = 10
 _WORKER_START_SECONDS = 3.0  # to import torch and scikit-learn
 _WATCH_SECONDS = 0.25
@@ -21,7 +20,7 @@ _WATCH_SECONDS = 0.25
 _one_job_at_a_time = threading.RLock()
 _LEAK_BYTES = 2**30
 _confined: list[None] = []  # an entry for each open `in_this_process`
-_spares: list["_Spare"] = []  # that of any open `spare_worker`
+_spares: list[_Spare] = []  # that of any open `spare_worker`
 
 
 class _Spare(NamedTuple):
@@ -29,7 +28,7 @@ class _Spare(NamedTuple):
     started: Future[None]
 
 
-def run_jobs(
+def run_jobs[T](
     jobs: Iterable[Callable[[], T]], n_jobs: int | None = None, **options: Any
 ) -> Iterator[T]:
     """Yield each job's result, in order, using the active `joblib.parallel_config`."""
@@ -47,7 +46,7 @@ def run_jobs(
         yield from Parallel(n_jobs, return_as="generator", **worker, **options)(calls)
 
 
-def run_short_jobs(jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
+def run_short_jobs[T](jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
     """Be `run_jobs`, but start in this process, and stay while that beats starting workers.
 
     Any `spare_worker` takes jobs from the end.
@@ -150,7 +149,7 @@ def one_blas_thread() -> AbstractContextManager:
 
 
 @contextmanager
-def _offered_to_spare(jobs: Sequence[Callable[[], T]]) -> Iterator[list[Future[T]]]:
+def _offered_to_spare[T](jobs: Sequence[Callable[[], T]]) -> Iterator[list[Future[T]]]:
     """Give each job's place in the spare worker's queue, if that worker can be of use."""
     from joblib import effective_n_jobs
 
@@ -219,7 +218,7 @@ def _end_with_parent(pid: int) -> None:
     os._exit(1)
 
 
-def _alone(job: Callable[[], T]) -> T:
+def _alone[T](job: Callable[[], T]) -> T:
     from joblib import parallel_config
 
     with _one_job_at_a_time, parallel_config("sequential", n_jobs=1):

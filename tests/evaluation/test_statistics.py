@@ -21,7 +21,9 @@ def test_scores_match_scikit_learn():
         "rmse": metrics.root_mean_squared_error,
         "r2": metrics.r2_score,
     }.items():
-        assert found[name] == pytest.approx(np.mean(list(map(score, actual, predicted))))
+        assert found[name] == pytest.approx(
+            np.mean(list(map(score, actual, predicted, strict=True)))
+        )
     assert within_thresholds(table)["within_5"][0] == pytest.approx(
         100 * np.mean(abs(actual - predicted) <= 5)
     )

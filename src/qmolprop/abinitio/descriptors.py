@@ -34,7 +34,7 @@ def geometry_descriptors(found: Conformers, bonds: Pairs) -> NDArray:
             angles = angles or [np.zeros(len(found.positions))]
             tripod = others if len(others) == 3 else around
             opened = sum(_angle(found.positions, i, centre, j) for i, j in combinations(tripod, 2))
-            bent = 360 - opened if len(tripod) == 3 else np.zeros(len(found.positions))
+            bent = np.full(len(found.positions), 360 - opened if len(tripod) == 3 else 0.0)
             values += [np.mean(angles, 0), np.min(angles, 0), np.max(angles, 0), bent]
         rows.append(np.array(values) @ found.populations)
     return np.array(rows)

@@ -147,7 +147,7 @@ def _record_of_version_0_2(smiles: str, level: Level, folder: Path) -> dict | No
             return record
         elements = {atom.GetAtomicNum() for atom in _molecule(smiles).GetAtoms()}
         cores = core_potentials(elements, level.basis)
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return None
     return record if not cores or level.basis.startswith("def2") else None
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _LINE_WIDTH, _RADICALS_WIDTH = 80, 22
 
 
-def print_bonds(table: "pd.DataFrame") -> None:
+def print_bonds(table: pd.DataFrame) -> None:
     """Print each molecule's bonds, the weakest first."""
     from qmolprop.tables.columns import compound_names
 

@@ -99,7 +99,7 @@ def compute(
     note_failures(int((table["error"] != "").sum()))
 
 
-def _write(table: "pd.DataFrame", output: Path | None) -> None:
+def _write(table: pd.DataFrame, output: Path | None) -> None:
     from qmolprop.tables.writing import write_csv
 
     if output is None and sys.stdout.isatty():

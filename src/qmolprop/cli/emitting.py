@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 
 def emit(
-    job: "TableJob",
+    job: TableJob,
     output: Path | None,
-    print_readably: Callable[["pd.DataFrame"], None],
+    print_readably: Callable[[pd.DataFrame], None],
     *,
     strict: bool,
     jobs: int | None,

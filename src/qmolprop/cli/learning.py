@@ -179,7 +179,7 @@ def _task(
     folds_column: str | None,
     skip_invalid: bool,
     baseline: str | None,
-) -> "Task":
+) -> Task:
     from qmolprop.workflows.tasks import dataset_task, table_task
 
     inputs = [] if descriptors == ["none"] else descriptors or None

@@ -186,7 +186,7 @@ def input_source(
     path: Path | None,
     smiles_column: str | None,
     with_atom_numbers: bool = False,
-) -> "TableSource":
+) -> TableSource:
     """Return the molecules typed, or the file's rows."""
     from qmolprop.tables.sources import TableFile, TableInMemory
 

@@ -34,12 +34,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence], title: str | N
     console.print(table)
 
 
-def print_frame(table: "pd.DataFrame", title: str | None = None) -> None:
+def print_frame(table: pd.DataFrame, title: str | None = None) -> None:
     """Print a DataFrame."""
     print_table(list(table), table.astype(object).fillna("").itertuples(index=False), title)
 
 
-def print_properties(table: "pd.DataFrame") -> None:
+def print_properties(table: pd.DataFrame) -> None:
     """Print each molecule's properties, with viscosity and pressure out of their logarithms."""
     from qmolprop.tables.columns import find_column
     from qmolprop.tables.conditions import TEMPERATURE
@@ -64,11 +64,11 @@ def print_properties(table: "pd.DataFrame") -> None:
         print(f"{printable(row['note'])}\n" if row["note"] else "")
 
 
-def print_ranking(table: "pd.DataFrame", count: int) -> None:
+def print_ranking(table: pd.DataFrame, count: int) -> None:
     """Print the best candidates of a screen, with the properties that ranked them."""
     shown = [p for p in _shipped_properties() if f"{p.name}_chance" in table]
 
-    def cell(p: "Property", row: dict) -> str:
+    def cell(p: Property, row: dict) -> str:
         value = row[f"{p.name}_pred"]
         flag = "" if row[f"{p.name}_in_domain"] else " ?"
         return "" if math.isnan(value) else _plain_value(p, value) + flag
@@ -96,23 +96,23 @@ def note_readings(readings: Sequence[str]) -> None:
         note(f"and {len(readings) - _MAX_READINGS:,} more; `qmolprop predict` shows each.")
 
 
-def _shipped_properties() -> list["Property"]:
+def _shipped_properties() -> list[Property]:
     from qmolprop.pretrained.properties.predictor import shipped_property_predictor
 
     return shipped_property_predictor().properties
 
 
-def _records(table: "pd.DataFrame") -> Iterator[tuple[str, dict]]:
+def _records(table: pd.DataFrame) -> Iterator[tuple[str, dict]]:
     """Yield each row's first cell, by which the user knows it, and all its cells by column."""
     for cells in table.itertuples(index=False, name=None):
         yield str(cells[0]), dict(zip(table.columns, cells, strict=True))
 
 
-def _heading(p: "Property") -> str:
+def _heading(p: Property) -> str:
     return f"{p.label}, {p.unit}" if p.unit else p.label
 
 
-def _plain_value(p: "Property", value: float) -> str:
+def _plain_value(p: Property, value: float) -> str:
     return f"{10 ** min(value, 99):.3g}" if p.is_log10 else f"{value:.{p.decimals}f}"
 
 

@@ -107,12 +107,12 @@ DATASETS = {
 }
 
 
-def curated_dataset(name: str) -> "Curated":
+def curated_dataset(name: str) -> Curated:
     """Return the curated table, downloading its source if need be."""
     check_choice("data set", name, DATASETS)
     return import_name(f"datasets.{DATASETS[name].loader}")()
 
 
-def load_dataset(name: str) -> "pd.DataFrame":
+def load_dataset(name: str) -> pd.DataFrame:
     """Return one of `qmolprop datasets` as a table, as that command writes it."""
     return curated_dataset(name).table.drop(columns="skeleton")

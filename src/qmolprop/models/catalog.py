@@ -92,7 +92,7 @@ class Recipe:
         having = (part for part in self.parts() if isinstance(part, kinds))
         return next((part for part in having if getattr(part, "head", "") != "classical"), None)
 
-    def seeded(self, seed: int, repeat: int = 0) -> "Recipe":
+    def seeded(self, seed: int, repeat: int = 0) -> Recipe:
         """Return it with its settings' seed, or else `seed` plus an estimator's; plus `repeat`."""
         given = self.settings.get("random_state")
         if not isinstance(given, Integral):
@@ -122,7 +122,7 @@ class Recipe:
             names.insert(0, "graph")
         return "+".join(names)
 
-    def controls(self, min_search_points: int = 1) -> dict[str, "Recipe"]:
+    def controls(self, min_search_points: int = 1) -> dict[str, Recipe]:
         """Return, by suffix, the controls that are made from a quantum or hybrid model."""
         part = self.quantum_part()
 

@@ -62,7 +62,7 @@ def minimize(
 
 def spsa_offset(n_weights: int, rng: np.random.Generator) -> NDArray[np.float64]:
     """Return a random step d. A gradient's estimate is then (f(w + d) - f(w - d)) / (2 d)."""
-    return _SPSA_REACH * rng.choice([-1.0, 1.0], n_weights)
+    return rng.choice(np.array([-_SPSA_REACH, _SPSA_REACH]), n_weights)
 
 
 def _adam(evaluate: Callable, start: NDArray, n_steps: int, learning_rate: float) -> NDArray:

@@ -42,7 +42,7 @@ class Predictor:
     domains: dict[str, Domain]
     bond_task: bool
     fixed_conditions: dict[str, float] = field(default_factory=dict)
-    joint: "Auto | None" = None
+    joint: Auto | None = None
     standardisation: str = WHOLE_COMPOUND
 
     def __post_init__(self) -> None:

@@ -49,7 +49,7 @@ class GraphBatch(NamedTuple):
     def size(self) -> BatchSize:
         return BatchSize(len(self.atoms), len(self.edges), len(self.sizes), len(self.row_graph))
 
-    def padded(self, size: BatchSize) -> "GraphBatch":
+    def padded(self, size: BatchSize) -> GraphBatch:
         """Fill up to a `size` that is larger in each count. The old rows give what they gave."""
         old = self.size
         there, back = (

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -27,7 +27,7 @@ SOURCES = ("x", "w")
 _SMALL_POWERS: dict[object, int] = {power: power for power in (-4, -3, -2, -1, 2, 3, 4)}
 _STRENGTH = {"+": 1, "-": 1, "*": 2, "/": 2, "**": 3}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "/": 1, "**": 1}  # as the right operand
-_steps: "WeakValueDictionary[tuple, Angle]" = WeakValueDictionary()
+_steps: WeakValueDictionary[tuple, Angle] = WeakValueDictionary()
 _steps_lock = threading.Lock()
 
 
@@ -43,7 +43,7 @@ class Angle:
     operands: tuple
     sources: frozenset[str]
 
-    def __new__(cls, operation: str, *operands: Any) -> "Angle":
+    def __new__(cls, operation: str, *operands: Any) -> Angle:
         """Equal formulas are one object, so comparing them never walks their depth."""
         with _steps_lock:
             if (step := _steps.get((operation, operands))) is None:
@@ -59,53 +59,53 @@ class Angle:
     def __repr__(self) -> str:
         return formula_texts([self], lambda source, index: f"{source}[{index}]")[0]
 
-    def __add__(self, other: "Value") -> "Angle":
+    def __add__(self, other: Value) -> Angle:
         return _combine("+", self, other)
 
-    def __radd__(self, other: float) -> "Angle":
+    def __radd__(self, other: float) -> Angle:
         return _combine("+", self, other)
 
-    def __sub__(self, other: "Value") -> "Angle":
+    def __sub__(self, other: Value) -> Angle:
         return _combine("-", self, other)
 
-    def __rsub__(self, other: float) -> "Angle":
+    def __rsub__(self, other: float) -> Angle:
         return _combine("-", other, self)
 
-    def __mul__(self, other: "Value") -> "Angle":
+    def __mul__(self, other: Value) -> Angle:
         return _combine("*", self, other)
 
-    def __rmul__(self, other: float) -> "Angle":
+    def __rmul__(self, other: float) -> Angle:
         return self if other == 1 else _combine("*", other, self)
 
-    def __truediv__(self, other: "Value") -> "Angle":
+    def __truediv__(self, other: Value) -> Angle:
         return _combine("/", self, other)
 
-    def __rtruediv__(self, other: float) -> "Angle":
+    def __rtruediv__(self, other: float) -> Angle:
         return _combine("/", other, self)
 
-    def __pow__(self, other: "Value") -> "Angle":
+    def __pow__(self, other: Value) -> Angle:
         return _combine("**", self, other)
 
-    def __rpow__(self, other: float) -> "Angle":
+    def __rpow__(self, other: float) -> Angle:
         return _combine("**", other, self)
 
-    def __neg__(self) -> "Angle":
+    def __neg__(self) -> Angle:
         return -1 * self
 
-    def __abs__(self) -> "Angle":
+    def __abs__(self) -> Angle:
         return Angle("abs", self)
 
-    def sqrt(self) -> "Angle":
+    def sqrt(self) -> Angle:
         return self**0.5
 
-    def __getattr__(self, name: str) -> Callable[[], "Angle"]:
+    def __getattr__(self, name: str) -> Callable[[], Angle]:
         """Give `angle.sin()` and the like, which is what `numpy.sin(angle)` calls."""
         if name not in FUNCTIONS:
             raise AttributeError(name)
         return lambda: Angle(name, self)
 
 
-Value: TypeAlias = Angle | float
+type Value = Angle | float
 
 
 class Symbols:

@@ -53,7 +53,7 @@ class Circuit:
             n_weights=counts["w"],
         )
 
-    def __add__(self, other: "Circuit") -> "Circuit":
+    def __add__(self, other: Circuit) -> Circuit:
         """Return this circuit and then the other. They share features, but no weights."""
         read = [
             s.operands[0]
@@ -65,7 +65,7 @@ class Circuit:
             other = other.substitute(weights=[angles.w[offset + i] for i in range(other.n_weights)])
         return self.compose(other)
 
-    def compose(self, other: "Circuit") -> "Circuit":
+    def compose(self, other: Circuit) -> Circuit:
         """Return this circuit and then the other, with `w[i]` meaning the same weight in both."""
         counts = ("n_qubits", "n_features", "n_weights")
         return self._unchecked(
@@ -75,12 +75,12 @@ class Circuit:
         )
 
     @classmethod
-    def _unchecked(cls, **fields: Any) -> "Circuit":
+    def _unchecked(cls, **fields: Any) -> Circuit:
         circuit = object.__new__(cls)
         vars(circuit).update(fields)
         return circuit
 
-    def substitute(self, features: Any = None, weights: Any = None) -> "Circuit":
+    def substitute(self, features: Any = None, weights: Any = None) -> Circuit:
         """Return the circuit with numbers or formulas in place of its features or its weights."""
         for given, count in ((features, self.n_features), (weights, self.n_weights)):
             if given is not None and len(given) != count:
@@ -98,16 +98,16 @@ class Circuit:
             self.n_weights if weights is None else 0,
         )
 
-    def with_gates(self, gates: Iterable[Sequence]) -> "Circuit":
+    def with_gates(self, gates: Iterable[Sequence]) -> Circuit:
         """Return a circuit of other gates on the same qubits, features and weights."""
         return Circuit(self.n_qubits, gates, 0.0, self.n_features, self.n_weights)
 
-    def inverse(self) -> "Circuit":
+    def inverse(self) -> Circuit:
         """Return the circuit that undoes this one."""
         counts = self.n_features, self.n_weights
         return Circuit(self.n_qubits, inverse_gates(self.gates), -self.global_phase, *counts)
 
-    def unentangled(self) -> "Circuit":
+    def unentangled(self) -> Circuit:
         """Return the twin with one-qubit gates alone.
 
         A rotation of two qubits becomes the same rotation of each, or of its target, so every
@@ -162,7 +162,7 @@ class Circuit:
         }
 
     @classmethod
-    def from_data(cls, sizes: list, formulas: list, gates: list, global_phase: Any) -> "Circuit":
+    def from_data(cls, sizes: list, formulas: list, gates: list, global_phase: Any) -> Circuit:
         """Return the circuit that `to_data` described."""
         steps = angles.steps_from_data(formulas)
 
@@ -189,7 +189,7 @@ class Circuit:
     def __reduce__(self) -> tuple:
         return Circuit.from_data, tuple(self.to_data().values())
 
-    def __deepcopy__(self, _: dict) -> "Circuit":
+    def __deepcopy__(self, _: dict) -> Circuit:
         return self
 
 

@@ -36,7 +36,7 @@ class Execution:
     is_simulated: bool = True
 
     @classmethod
-    def of(cls, noise: Noise = None, shots: int | None = None, seed: Seed = None) -> "Execution":
+    def of(cls, noise: Noise = None, shots: int | None = None, seed: Seed = None) -> Execution:
         """Return the execution for a model's or a call's own settings."""
         if shots is not None and not (isinstance(shots, Integral) and shots >= 1):
             raise InputError("shots must be a whole number from 1.")

@@ -75,7 +75,7 @@ class Report:
         """Write any other file beside the page."""
         self._files[file] = content
 
-    def figure(self, figure: "Figure", caption: str, file: str | None = None) -> None:
+    def figure(self, figure: Figure, caption: str, file: str | None = None) -> None:
         """Show a figure. A `file` under `figures/` gets it as SVG, and as PNG if it is named so."""
         kind, pictures = "svg" if file and file.endswith(".svg") else "png", {}
         if layout := figure.get_layout_engine():  # or each saving would first draw it in vain

@@ -9,15 +9,13 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
 from qmolprop.files import replacing
 from qmolprop.storage.tree import Arrays, decode, encode, settings_and_fitted
-
-T = TypeVar("T")
 
 CHECKPOINTS = ".checkpoints"  # the cache inside an output folder, until the results are written
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -48,7 +46,7 @@ class CacheEntry:
             scratch.write_bytes(hashlib.sha256(body).digest() + body)
 
 
-def cached(folder: Path | None, inputs: object, compute: Callable[[], T]) -> T:
+def cached[T](folder: Path | None, inputs: object, compute: Callable[[], T]) -> T:
     """Return what `compute` gives, from `folder` if a call with these `inputs` has finished."""
     if folder is None:
         return compute()

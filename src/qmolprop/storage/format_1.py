@@ -189,7 +189,7 @@ def _property_predictor(node: _Node) -> None:
             for p, old, farthest in domains
         },
         intervals_={
-            head: dict(zip(names, map(_interval, scales, quantiles), strict=True))
+            head: dict(zip(names, map(_interval, scales, quantiles, strict=True), strict=True))
             for head, quantiles in node.take("quantiles_").items()
         },
     )

@@ -30,7 +30,7 @@ class NumberStyle(NamedTuple):
         decimal_commas = continental or (matches(_DECIMAL_COMMA) & ~matches(_COMMA_GROUPS)).any()
         return cls(bool(decimal_commas), bool(matches(_ENGLISH).any()), bool(continental))
 
-    def merged(self, other: "NumberStyle") -> Self:
+    def merged(self, other: NumberStyle) -> Self:
         """Return the style of two pieces of one column."""
         return type(self)(*(mine or theirs for mine, theirs in zip(self, other, strict=True)))
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -15,7 +14,7 @@ from qmolprop.files import is_stream
 from qmolprop.tables.conditions import CONDITIONS
 from qmolprop.tables.reading import read_chunks
 
-Molecules: TypeAlias = str | Iterable[str] | pd.DataFrame
+type Molecules = str | Iterable[str] | pd.DataFrame
 
 
 class TableSource:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -15,7 +15,6 @@ from qmolprop.parallel import is_confined, is_on_cluster, run_jobs
 from qmolprop.tables.sources import TableSource
 from qmolprop.tables.writing import csv_text, separator_for, write_text
 
-T = TypeVar("T")
 Work = Callable[[pd.DataFrame], pd.DataFrame]
 
 CHUNK_ROWS = 250
@@ -57,7 +56,7 @@ class TableJob:
         return n_errors
 
 
-def map_chunks(
+def map_chunks[T](
     work: Callable[[pd.DataFrame], T], source: TableSource, n_jobs: int | None
 ) -> Iterator[T]:
     """Yield `work(chunk)` for each piece. Only a bounded number are in memory at once."""
@@ -85,7 +84,7 @@ class _Text(NamedTuple):
     n_errors: int
 
 
-def _results(
+def _results[T](
     work: Callable[[pd.DataFrame], T], chunks: Iterable[pd.DataFrame], n_jobs: int | None
 ) -> Iterator[tuple[int, T]]:
     if n_jobs == 1:
@@ -99,7 +98,7 @@ def _results(
         yield from run_jobs((partial(_counted, work, c) for c in window), n_jobs, batch_size=1)
 
 
-def _counted(work: Callable[[pd.DataFrame], T], chunk: pd.DataFrame) -> tuple[int, T]:
+def _counted[T](work: Callable[[pd.DataFrame], T], chunk: pd.DataFrame) -> tuple[int, T]:
     return len(chunk), work(chunk)
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,9 @@ from qmolprop.workflows import compare as comparing
 from qmolprop.workflows import train as training
 from qmolprop.workflows.tasks import NO_MOLECULES, Task, matrix_task, table_task
 
-Table: TypeAlias = str | Path | pd.DataFrame
-AnyModel: TypeAlias = str | BaseEstimator | Circuit
+type Table = str | Path | pd.DataFrame
+_TABLE_TYPES = str, Path, pd.DataFrame
+type AnyModel = str | BaseEstimator | Circuit
 
 
 def compare(
@@ -135,7 +136,7 @@ def featurize(
     """
     # Path.is_file would raise an error for a SMILES that is longer than a file's name may be.
     is_one = isinstance(molecules, str) and not os.path.isfile(molecules)  # noqa: PTH113
-    if is_one or not isinstance(molecules, Table):
+    if is_one or not isinstance(molecules, _TABLE_TYPES):
         molecules = TableInMemory(molecules).table
     task = _task(molecules, None, descriptors, smiles_column=smiles_column)
     if {"graph", "conformer"} & set((features or "").lower().split("+")):
@@ -146,7 +147,7 @@ def featurize(
 
 def _task(table: Any, targets: Any, descriptors: Any, **options: Any) -> Task:
     """Return the task of a table of molecules. Columns may be named by a string or any list."""
-    if not isinstance(table, Table) or not (targets is None or _are_names(targets)):
+    if not isinstance(table, _TABLE_TYPES) or not (targets is None or _are_names(targets)):
         raise InputError(
             "Give a table of molecules and the names of its columns. For a plain matrix, give "
             "`compare` the target's values, or use a model's own `fit`."

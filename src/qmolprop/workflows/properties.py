@@ -28,7 +28,7 @@ class Prediction(NamedTuple):
     """The result columns, and for further work, what the networks made of `rows.molecules`."""
 
     results: dict[str, Any]
-    embedding: "MoleculeEmbedding | None"
+    embedding: MoleculeEmbedding | None
 
 
 def predict_properties(

@@ -129,8 +129,8 @@ class NeuralRegressor(Regressor):
 
     def _scale_inputs(self, X: Inputs) -> Inputs:
         values = X.descriptors if isinstance(X, GraphRows) else X
-        scaled = (values - self.input_offset_) / self.input_scale_
-        scaled = scaled.clip(-_INPUT_LIMIT, _INPUT_LIMIT).astype(np.float32)
+        standardised = (values - self.input_offset_) / self.input_scale_
+        scaled = standardised.clip(-_INPUT_LIMIT, _INPUT_LIMIT).astype(np.float32)
         return X.with_descriptors(scaled) if isinstance(X, GraphRows) else scaled
 
     def _scale_targets(self, y: NDArray) -> NDArray[np.float32]:

@@ -123,7 +123,11 @@ class BondReadout:
         )
         novelty = np.sqrt(np.square(self.components(embedding)).mean(axis=1))
         excess_size = np.log(rows.sizes / SMALL_SIZE).clip(min=0)
-        features = [self.dft_domain_.excess_branches(rows), usual_error, disagreement]
+        features: list[NDArray] = [
+            self.dft_domain_.excess_branches(rows),
+            usual_error,
+            disagreement,
+        ]
         features += [molecule_disagreement, novelty, usual_error * excess_size, excess_size]
         groups = self.groups(rows)
         well_labelled = np.array(list(WELL_LABELLED_SIZES.values()))[groups]

@@ -37,7 +37,7 @@ def plain_states(circuit: Circuit, x: Tensor, weights: Tensor) -> Tensor:
                 states = _apply(matrix, states, own)
             continue
         if gates not in phases:
-            phases[gates] = reduce(mul, map(partial(_diagonal, n), matrices, axes))
+            phases[gates] = reduce(mul, map(partial(_diagonal, n), matrices, axes, strict=True))
         states = states * phases[gates]
     return states.reshape(len(states), 2**n).expand(len(x), -1)
 

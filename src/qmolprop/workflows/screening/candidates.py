@@ -62,7 +62,7 @@ def _chemistry(mol: Chem.Mol) -> _Chemistry:
     )
 
 
-def _curves(embedding: "MoleculeEmbedding") -> list[dict[str, list[int]]]:
+def _curves(embedding: MoleculeEmbedding) -> list[dict[str, list[int]]]:
     """Return each molecule's temperature-dependent values over `CURVE_DEGC`, in hundredths."""
     from qmolprop.pretrained.properties.predictor import Queries, shipped_property_predictor
 
