@@ -73,10 +73,10 @@ def test_a_layer_gives_the_processors_values_and_gradients(n_qubits, options):
 def test_a_recorded_step_trains_as_the_plain_one_does(bonds):
     rows = graph_rows(bonds.rename(columns={"molecule": "smiles"}))
     targets, losses = (bonds[["bde"]].to_numpy("f4") - 90) / 15, []
-    for cuda_graph in (False, True):
+    for accelerated in (False, True):
         with seeded(0):
             network = Network(BondEncoder(32, 2, 0.0, 0), torch.nn.Linear(48, 1)).cuda()
-        schedule = replace(encoder_schedule(4, 16, 2e-3), cuda_graph=cuda_graph)
+        schedule = replace(encoder_schedule(4, 16, 2e-3), accelerated=accelerated)
         losses.append(train(network, rows, targets, schedule, units=rows.graph)[:, 0])
     assert losses[1][-1] < 0.8 * losses[1][0]
     np.testing.assert_allclose(*losses, rtol=0.05)

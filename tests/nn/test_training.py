@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,10 +9,10 @@ from qmolprop import InputError
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.models import MLP
 from qmolprop.nn.batches import BatchSize, collate
-from qmolprop.nn.encoders.gated import BondEncoder
+from qmolprop.nn.encoders.gated import BondEncoder, OffsetHead
 from qmolprop.nn.muon import _orthogonalise
 from qmolprop.nn.network import Dropout, MLPEncoder, Network
-from qmolprop.nn.training import Schedule, predict, train
+from qmolprop.nn.training import Schedule, encoder_schedule, predict, train
 
 X = np.random.default_rng(0).normal(size=(200, 16)).astype("f4")
 Y = X[:, :1] - X[:, 1:2]
@@ -102,3 +103,17 @@ def test_a_heavier_target_pulls_harder():
     targets, weights = np.array([[[0], [1], [np.nan]], [[1], [3], [9]]], "f4")
     train(network, inputs, targets, Schedule(300, learning_rate=0.05), weights=weights)
     assert network.bias.item() == pytest.approx(0.75, abs=0.01)
+
+
+def test_bfloat16_trains_as_single_precision_does(bonds, monkeypatch):
+    monkeypatch.setattr("qmolprop.nn.training._has_bfloat16", lambda: True)
+    rows = graph_rows(bonds.rename(columns={"molecule": "smiles"}))
+    targets, losses = (bonds[["bde"]].to_numpy("f4") - 90) / 15, []
+    for accelerated in (False, True):
+        torch.manual_seed(0)
+        network = Network(BondEncoder(16, 1, 0.1, 0), OffsetHead(24, 1))
+        schedule = replace(encoder_schedule(4, 16, 1e-2), accelerated=accelerated)
+        losses.append(train(network, rows, targets, schedule, units=rows.graph)[:, 0])
+    assert losses[1][-1] < 0.8 * losses[1][0]
+    assert (losses[0] != losses[1]).all()
+    np.testing.assert_allclose(*losses, rtol=0.1)

@@ -53,4 +53,8 @@ class Dropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
         if not self.training or not self.p:
             return input
+        if input.dtype == torch.bfloat16:  # a byte is as fine as its numbers, and a draw has eight
+            draws = torch.empty(input.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+            kept = draws.view(torch.uint8)[: input.numel()] >= (dropped := round(256 * self.p))
+            return input * kept.view_as(input).to(input.dtype).div_(1 - dropped / 256)
         return input * torch.rand_like(input).ge_(self.p).div_(1 - self.p)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from qmolprop import progress
 from qmolprop.errors import InputError
 from qmolprop.features.graph_rows import GraphRows
-from qmolprop.nn.batches import Batch, Inputs, collate
+from qmolprop.nn.batches import Batch, BatchSize, GraphBatch, Inputs, collate
 from qmolprop.nn.checkpoints import Checkpoint, TrainingState
 from qmolprop.nn.cuda_graphs import RecordedStep
 from qmolprop.nn.muon import Muon
@@ -23,6 +23,7 @@ from qmolprop.nn.seeding import seeded
 _ATOMS_PER_PASS = 1024  # keeps a layer's activations in the processor's cache
 _ATOMS_PER_GPU_PASS = 32_768
 _ROWS_PER_PASS = 1024
+_BFLOAT16_SHAPES = 64  # oneDNN compiles code for each shape, so sizes are multiples of this
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ class Schedule:
     """How to train. With `decay` the rate warms up briefly, then falls linearly to zero.
 
     `tolerances` may give each output an error that costs nothing, for labels known to be rough.
-    `cuda_graph` is several times faster on a GPU. It suits a graph network whose steps depend on
-    nothing but the shapes of a batch.
+    `accelerated` pads the batches and rounds the products: as a CUDA graph on a GPU, or in bfloat16
+    on a processor that has it. It suits a graph network whose steps depend only on the shapes.
     """
 
     epochs: int
@@ -43,7 +44,7 @@ class Schedule:
     loss: Literal["mse", "mae"] = "mse"
     decay: bool = True
     tolerances: tuple[float, ...] = ()
-    cuda_graph: bool = False
+    accelerated: bool = False
 
 
 def encoder_schedule(epochs: int, batch_size: int, learning_rate: float) -> Schedule:
@@ -79,7 +80,7 @@ def train(
     """
     device = next(network.parameters()).device
     labels = _labels(targets, weights)
-    is_recorded = schedule.cuda_graph and device.type == "cuda"
+    is_recorded = schedule.accelerated and device.type == "cuda"
     state, checkpoint = TrainingState(network, _optimizers(network, schedule, is_recorded)), None
     if checkpoint_dir is not None:
         checkpoint = Checkpoint(
@@ -175,6 +176,7 @@ class _Step:
         device = next(state.network.parameters()).device
         self._loss = _Loss(schedule, device)
         self._run: Callable = RecordedStep(self._update, device) if is_recorded else self._update
+        self._in_bfloat16 = schedule.accelerated and device.type == "cpu" and _has_bfloat16()
         self._batch_device = torch.device("cpu") if is_recorded else device
 
     def __call__(self, inputs: Inputs, labels: NDArray, share_of_epoch: float) -> Tensor:
@@ -187,12 +189,22 @@ class _Step:
         return self._run(collate(inputs, device), torch.tensor(labels, device=device))
 
     def _update(self, batch: Batch, labels: Tensor) -> Tensor:
-        loss = self._loss(self.state.network(batch), labels)
+        if self._in_bfloat16 and isinstance(batch, GraphBatch):
+            sizes = (size - size % _BFLOAT16_SHAPES + _BFLOAT16_SHAPES for size in batch.size)
+            batch = batch.padded(BatchSize(*sizes))
+        with torch.autocast("cpu", enabled=self._in_bfloat16):
+            predicted = self.state.network(batch)[: len(labels)]
+        loss = self._loss(predicted, labels)
         loss.backward()
         for optimizer in self.state.optimizers:
-            optimizer.step()
+            with torch.autocast("cpu", enabled=self._in_bfloat16):
+                optimizer.step()
             optimizer.zero_grad()
         return loss.detach()
+
+
+def _has_bfloat16() -> bool:
+    return torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def _run_epoch(step: _Step, inputs: Inputs, labels: NDArray, batches: list[NDArray]) -> float:

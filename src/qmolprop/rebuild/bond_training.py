@@ -156,7 +156,7 @@ def _fit(
         network.to(torch_device(device)),
         rows[lines],
         targets[lines],
-        replace(schedule, tolerances=tolerances, cuda_graph=True),
+        replace(schedule, tolerances=tolerances, accelerated=True),
         seed=seed,
         units=units,
         checkpoint_dir=checkpoints,

@@ -32,7 +32,7 @@ class GatedLayer(nn.Module):
         gate = self._gate_of_pairs(edges)
         gate += self.gate_atom(atoms).index_select(0, batch.source)
         value = self.value_atom(atoms).index_select(0, batch.source)
-        value.addmm_(edges, self.value_edge.weight.T)
+        value.addmm_(edges, self.value_edge.weight.T.to(edges.dtype))
         return torch.addmm(states, self.dropout(silu(gate) * value), self.output.weight.T)
 
     def _gate_of_pairs(self, edges: Tensor) -> Tensor:
@@ -101,7 +101,8 @@ class OffsetHead(nn.Linear):
     """A linear head whose later outputs are offsets from the first, so all teach the first."""
 
     def forward(self, input: Tensor) -> Tensor:
-        outputs = _OUTPUT_SCALE * super().forward(input)
+        with torch.autocast("cpu", enabled=False):  # bfloat16 has too few digits for an energy
+            outputs = _OUTPUT_SCALE * super().forward(input.to(self.weight.dtype))
         first = outputs[:, :1]
         return torch.cat([first, first + _OFFSET_SCALE * outputs[:, 1:]], dim=1)
 
