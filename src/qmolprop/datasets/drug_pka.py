@@ -3,10 +3,11 @@
 import pandas as pd
 
 from qmolprop import progress
-from qmolprop.chem.amines import STRONG_BASE, basic_nitrogens
+from qmolprop.chem.amines import STRONG_BASE
+from qmolprop.chem.ionisation import acidic_sites, basic_sites
 from qmolprop.chem.molecules import parse
 from qmolprop.chem.salts import STRONG_ACID
-from qmolprop.chem.standardise import standardise
+from qmolprop.chem.standardise import PARENT_TAUTOMER, standardise
 from qmolprop.datasets.curation import Curated
 from qmolprop.datasets.downloads import GITHUB, Source
 from qmolprop.datasets.measurements import curate_measurements
@@ -37,7 +38,9 @@ def load_drug_like_bases() -> Curated:
 
 def load_drug_like_acids() -> Curated:
     """Return the `acid_pka` of each neutral parent."""
-    return curate_measurements(_neutral_parents(ACIDS, ACID_PKA), ACID_PKA, 1.0, outvote=True)
+    curated = _neutral_parents(ACIDS, ACID_PKA)
+    curated.drop([not acidic_sites(parse(s)) for s in curated.table["smiles"]], "no acid group")
+    return curate_measurements(curated, ACID_PKA, 1.0, outvote=True)
 
 
 def _neutral_parents(source: Source, target: str) -> Curated:
@@ -51,7 +54,7 @@ def _neutral_parents(source: Source, target: str) -> Curated:
 
 def _parent(smiles: str) -> str | None:
     try:
-        return standardise(smiles).smiles
+        return standardise(smiles, PARENT_TAUTOMER).smiles
     except InputError:
         return None
 
@@ -60,4 +63,4 @@ def _has_clear_base(smiles: str) -> bool:
     """Beside a carboxylic acid, a weak base's value may be either group's."""
     mol = parse(smiles)
     is_clear = mol.HasSubstructMatch(STRONG_BASE) or not mol.HasSubstructMatch(STRONG_ACID)
-    return is_clear and bool(basic_nitrogens(mol))
+    return is_clear and bool(basic_sites(mol))
