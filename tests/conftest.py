@@ -1,6 +1,5 @@
 import shutil
 from contextlib import nullcontext
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,11 +8,7 @@ from hypothesis import settings
 from rdkit import Chem
 from rdkit.Chem import Crippen, Descriptors
 
-import qmolprop
-from qmolprop.chem.molecules import parse, skeleton
 from qmolprop.cli.main import execute
-from qmolprop.datasets.curation import Curated
-from qmolprop.datasets.registry import DATASETS
 from qmolprop.nn import checkpoints
 from tests.samples import MOLECULES, bond_rows
 
@@ -50,25 +45,6 @@ def cli(capfd, monkeypatch):
         return execute([str(argument) for argument in arguments]), *capfd.readouterr()
 
     return call
-
-
-@pytest.fixture
-def serve_datasets(monkeypatch):
-    """Put the shipped model's values for some molecules in place of the property data sets."""
-
-    def serve(molecules):
-        table = pd.DataFrame(product(molecules, (300, 350)), columns=["smiles", "temperature_K"])
-        found = qmolprop.predict_properties(table)
-        table["skeleton"] = [skeleton(parse(smiles)) for smiles in table["smiles"]]
-
-        def made_up(name):
-            target = DATASETS[name].target
-            values = found.get(f"{target}_pred", table["smiles"].str.len() / 3)
-            return Curated(table.assign(**{target: values}).dropna())
-
-        monkeypatch.setattr("qmolprop.pretrained.properties.corpus.curated_dataset", made_up)
-
-    return serve
 
 
 @pytest.fixture

@@ -45,7 +45,6 @@ def test_train_then_predict(cli, table, tmp_path):
         "y_lower",
         "y_upper",
         "y_in_domain",
-        "y_domain_reason",
         "error",
         "taken_as",
         "note",

@@ -101,13 +101,9 @@ def test_the_pka_corpus_takes_the_nitrogens_own_step(tmp_path, monkeypatch):
     }
     lines = "".join(f"{reaction}\t{value}\n" for reaction, value in steps.items())
     serve(monkeypatch, tmp_path, "pka.tsv", f"SMILES\tTARGET\n{lines}")
-    first, second, acid = (
-        load().table.set_index("smiles").iloc[:, 0].to_dict()
-        for load in (pka.load_first_protonations, pka.load_second_protonations, pka.load_acids)
-    )
-    assert first == {"NCC(=O)O": 9.8, "NCCN": 9.9}
-    assert second == {"NCCN": 6.9}
-    assert acid == {"CC(=O)O": 4.8, "NCC(=O)O": 2.3}
+    table = pka.load_bases_and_acids().table.set_index("smiles")
+    assert table["pka"].dropna().to_dict() == {"NCC(=O)O": 9.8, "NCCN": 9.9}
+    assert table["acid_pka"].dropna().to_dict() == {"CC(=O)O": 4.8}
 
 
 def test_a_measured_bond_is_found_by_its_radicals(tmp_path, monkeypatch):

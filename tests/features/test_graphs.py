@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,7 +50,6 @@ def test_cis_pairs_are_on_one_side_in_space(molecule):
 def test_taking_graphs_equals_building_them():
     order = np.array([5, 0, 5, 9])
     taken = graph_rows(pd.DataFrame({"smiles": AWKWARD})).graphs.take(order)
-    smiles = [AWKWARD[i] for i in order]
-    built = replace(build_graphs(map(parse, smiles)), smiles=smiles)
+    built = build_graphs(parse(AWKWARD[i]) for i in order)
     for name, array in vars(built).items():
         np.testing.assert_array_equal(getattr(taken, name), array)

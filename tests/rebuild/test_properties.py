@@ -3,85 +3,67 @@ import pandas as pd
 import pytest
 
 import qmolprop
-from qmolprop.chem.molecules import parse, skeleton
-from qmolprop.datasets.registry import DATASETS, Dataset
+from qmolprop.datasets.curation import Curated
 from qmolprop.nn.training import Schedule
 from qmolprop.pretrained.properties import predictor
-from qmolprop.pretrained.properties.corpus import as_reported, property_corpus, thinned
 from qmolprop.pretrained.properties.table import PROPERTIES, Property
-from qmolprop.rebuild import properties, property_training
-from qmolprop.rebuild.property_transfer import NO_SERIES, transfer_molecules
+from qmolprop.rebuild import property_corpus
+from qmolprop.rebuild.properties import rebuild_property_model
 from tests.samples import MOLECULES
 
-LENGTH = Property(
-    "length_nm",
-    quantity="length",
-    label="length",
-    unit="nm",
-    datasets={"lengths": 1.0},
-    usual=3,
-    error_unit=1,
+DENSITY = Property(
+    "density_kg_m3",
+    quantity="density",
+    label="density",
+    unit="kg/m³",
+    loader="made.up",
+    usual=900,
+    error_unit=150,
 )
 
 
-def test_the_corpus_has_one_form_of_a_molecule_and_holds_it_out_whole(serve_datasets):
-    serve_datasets(["Oc1ccccn1", "O=c1cccc[nH]1", *MOLECULES[:30]])
-    corpus = properties.with_held_out(property_corpus(PROPERTIES))
-    assert "Oc1ccccn1" not in set(corpus["smiles"])
+@pytest.fixture
+def serve(monkeypatch):
+    def tables(by_loader):
+        monkeypatch.setattr(
+            property_corpus, "import_name", lambda place: lambda: Curated(by_loader[place])
+        )
+
+    return tables
+
+
+def test_the_corpus_has_a_line_for_each_molecule_and_temperature(serve):
+    _, viscosity, *_ = PROPERTIES
+    keys = {"smiles": ["CO", "CO", "CN"], "skeleton": ["a", "a", "b"]}
+    curve = pd.DataFrame(keys | {"temperature_K": [298.15, 320, 320], viscosity.name: [1, 2, 3]})
+    serve({viscosity.loader: curve, "made.up": pd.DataFrame(keys)[:1].assign(density_kg_m3=790)})
+    corpus = property_corpus.property_corpus([viscosity, DENSITY]).fillna(0)
+    assert corpus[
+        ["smiles", "temperature_K", viscosity.name, DENSITY.name]
+    ].to_numpy().tolist() == [
+        ["CN", 320, 3, 0],
+        ["CO", 298.15, 1, 790],
+        ["CO", 320, 2, 0],
+    ]
     assert corpus.groupby("smiles")[["molecule", "held_out"]].nunique().eq(1).all(axis=None)
-    assert 0 < corpus["held_out"].mean() < 0.5
-    assert "viscosity" not in set(corpus["dataset"])  # Chew's values only score
-    assert set(corpus["dataset"]) == {name for p in PROPERTIES for name in p.datasets}
-
-    made = transfer_molecules(corpus, 120, seed=0)
-    assert not made["smiles"][made["series"] == NO_SERIES].isin(corpus["smiles"]).any()
-    firsts = made[made["series"] != NO_SERIES].groupby("series")["smiles"].first()
-    assert len(firsts)
-    assert {skeleton(parse(s)) for s in firsts} <= {
-        skeleton(parse(s)) for s in corpus["smiles"][~corpus["held_out"]]
-    }
 
 
-def test_a_supercooled_liquids_pressure_is_not_the_compounds():
-    liquid = "liquid_vapor_pressure_log10_mmHg"
-    lines = [(0, "melting_point_degC", 298, 50), (0, liquid, 300, 1), (0, liquid, 330, 2)]
-    corpus = pd.DataFrame(lines, columns=["molecule", "target", "temperature_K", "value"])
-    assert as_reported(corpus)["target"][1:].tolist() == [liquid, "vapor_pressure_log10_mmHg"]
-
-
-def test_a_thinned_curve_keeps_its_range():
-    curve = pd.DataFrame({"molecule": 0, "target": "x", "temperature_K": range(90), "value": 1})
-    assert thinned(curve[::-1], 3)["temperature_K"].tolist() == [15, 45, 75]
-
-
-def test_a_series_labels_are_mended_site_by_site():
-    pka, *_ = PROPERTIES
-    values = np.array([[10, 5, 9, 6, 9, 4, 3]], dtype=float).T / pka.error_unit
-    molecule, series = np.array([0, 0, 1, 1, 2, 2, 3]), pd.Series([0, 0, 0, NO_SERIES])
-    property_training._mend_series(values, values > 0, molecule, series, [pka])
-    assert values[:, 0] * pka.error_unit == pytest.approx([10, 5, 9.97, 6, 9.94, 5.97, 3])
-
-
-def test_one_more_line_in_the_table_reaches_every_output(
-    serve_datasets, cli, tmp_path, monkeypatch
-):
-    smiles = [stem + molecule for stem in ("", "OCCNCCNCC", "NCC") for molecule in MOLECULES[:64]]
-    monkeypatch.setitem(DATASETS, "lengths", Dataset("", LENGTH.name, "", ""))
-    monkeypatch.setattr(properties, "_HEAD_SCHEDULE", Schedule(1))
-    serve_datasets(smiles)
-    schedule = Schedule(1, loss="mae")
-    plan = property_training.PropertyPlan(
-        n_teachers=2, teacher=schedule, student=schedule, n_recombined=60
-    )
-    scores = properties.rebuild_property_model(tmp_path, [*PROPERTIES, LENGTH], plan=plan)
+def test_one_more_line_in_the_table_reaches_every_output(serve, cli, tmp_path, monkeypatch):
+    smiles = [stem + molecule for stem in ("", "FCC", "NCC") for molecule in MOLECULES[:64]]
+    values = qmolprop.predict_properties(smiles).assign(density_kg_m3_pred=np.arange(800.0, 992))
+    keys = pd.DataFrame({"smiles": smiles, "skeleton": smiles, "temperature_K": 298.15})
+    properties = [*PROPERTIES, DENSITY]
+    tables = {p.loader: keys.assign(**{p.name: values[f"{p.name}_pred"]}) for p in properties}
+    serve({place: table.dropna().assign(acid_pka=np.nan) for place, table in tables.items()})
+    schedules = dict.fromkeys(("physical", "basicity"), Schedule(1, loss="mae"))
+    scores = rebuild_property_model(tmp_path, properties, schedules=schedules)
+    assert set(scores["target"]) == {p.name for p in properties}
     scored, final = (qmolprop.load(tmp_path / f"properties{end}") for end in ("-held-out", ""))
-    assert set(scores["target"]) == {p.name for p in final.calibrated} > {LENGTH.name}
-    assert len(scored.known_[LENGTH.name]) < len(final.known_[LENGTH.name])
-    assert len(scored.seen_) < len(final.seen_)
+    assert len(scored.known_[DENSITY.name]) < len(final.known_[DENSITY.name]) == len(smiles)
 
     monkeypatch.setattr(predictor, "load_shipped", lambda _: final)
-    found = qmolprop.screen("MEA", criteria={LENGTH.name: {"max": 3}}, output=tmp_path).iloc[0]
-    assert 0 < found["length_nm_pred"] < found["length_nm_upper"] < 20
-    assert 0 < found["length_nm_chance"] < 1
-    assert '"length"' in (tmp_path / "report.html").read_text("utf-8")
-    assert "length_nm_in_domain" in cli("predict", "MEA", "--head", "quantum")[1]
+    found = qmolprop.screen("MEA", criteria={DENSITY.name: {"max": 1000}}, output=tmp_path).iloc[0]
+    assert 600 < found["density_kg_m3_pred"] < found["density_kg_m3_upper"] < 1400
+    assert 0 < found["density_kg_m3_chance"] < 1
+    assert '"density"' in (tmp_path / "report.html").read_text("utf-8")
+    assert "density_kg_m3_in_domain" in cli("predict", "MEA", "--head", "quantum")[1]

@@ -9,6 +9,7 @@ import qmolprop
 from qmolprop import InputError
 from qmolprop.chem.molecules import parse
 from qmolprop.features.graph_rows import graph_rows
+from qmolprop.pretrained.properties.embedding import PropertyInputs
 from qmolprop.pretrained.properties.predictor import Queries
 from qmolprop.uncertainty.estimates import estimate_columns
 
@@ -46,7 +47,7 @@ def test_a_rebuilt_bond_model_and_its_correction_predict_as_they_did():
 
 def test_a_rebuilt_property_model_predicts_as_it_did():
     model, expected = rebuilt("properties")
-    embedding = model.embed(map(parse, expected.pop("smiles")))
+    embedding = model.embed(PropertyInputs.of([parse(smiles) for smiles in expected.pop("smiles")]))
     queries = Queries(embedding, np.arange(len(expected)), expected.pop("temperature_K").to_numpy())
     found = pd.DataFrame(estimate_columns(model.estimate(queries)))
     pd.testing.assert_frame_equal(found[list(expected)], expected, rtol=1e-4)

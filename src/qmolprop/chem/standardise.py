@@ -14,14 +14,12 @@ from qmolprop.chem.bonds import MoleculeBonds
 from qmolprop.chem.charges import IONIC_BOND, neutralise, settle_charges, use_common_resonance_form
 from qmolprop.chem.molecules import parse
 from qmolprop.chem.salts import parent_of_salt
-from qmolprop.chem.tautomers import common_tautomer
 from qmolprop.errors import InputError
 
 AS_WRITTEN = "as-written"
 AS_NUMBERED = "as-numbered-1"
 WHOLE_COMPOUND = "whole-compound-1"
 NEUTRAL_PARENT = "neutral-parent-2"
-PARENT_TAUTOMER = "parent-tautomer-1"
 NUMBERED_OR_PARENT = "numbered-or-parent-1"
 HEAVY_HYDROGEN = Chem.MolFromSmarts("[2#1,3#1]")
 _LONE_CHARGE = Chem.MolFromSmarts("[$([+{1-}]);!$(*~[-{1-}])]")  # unlike a nitro group's
@@ -88,16 +86,6 @@ def _neutral_parent(smiles: str, mol: Chem.Mol) -> Molecule:
     return Molecule(canonical, parse(canonical), "; ".join(notes))
 
 
-def _parent_tautomer(smiles: str, mol: Chem.Mol) -> Molecule:
-    """Take the neutral parent, as its `common_tautomer`."""
-    parent = _neutral_parent(smiles, mol)
-    form = common_tautomer(parent.mol)
-    if form is parent.mol or (canonical := Chem.MolToSmiles(form)) == parent.smiles:
-        return parent
-    note = "; ".join(filter(None, [parent.note, "predicted as its usual tautomer"]))
-    return Molecule(canonical, parse(canonical), note)
-
-
 def _numbered_or_parent(smiles: str, mol: Chem.Mol) -> Molecule:
     """Take the neutral parent of a salt, an ion or a zwitterion, and keep all else as numbered."""
     has_parent = _may_need_work(smiles) and (
@@ -137,6 +125,5 @@ RULES: dict[str, Callable[[str, Chem.Mol], Molecule]] = {
     AS_NUMBERED: _as_numbered,
     WHOLE_COMPOUND: _whole_compound,
     NEUTRAL_PARENT: _neutral_parent,
-    PARENT_TAUTOMER: _parent_tautomer,
     NUMBERED_OR_PARENT: _numbered_or_parent,
 }

@@ -1,15 +1,16 @@
 """Bond energies in a terminal of 80 columns."""
 
+import textwrap
 from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any
 
-from qmolprop.cli.printing import print_table, print_wrapped, printable
+from qmolprop.cli.printing import print_table, printable
 from qmolprop.pretrained.bonds.table import LEVELS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_RADICALS_WIDTH = 22
+_LINE_WIDTH, _RADICALS_WIDTH = 80, 22
 
 
 def print_bonds(table: pd.DataFrame) -> None:
@@ -35,14 +36,14 @@ def print_bonds(table: pd.DataFrame) -> None:
         if taken_as and not taken_as.endswith(f": {first['molecule']}"):
             origin += f", {first['molecule']}"
         for note in filter(None, [*_flag_lines(bonds), origin, *first["note"].split("; ")]):
-            print_wrapped(note)
+            _print_wrapped(printable(note))
         print()
 
 
 def print_level(name: str) -> None:
     """Say what the numbers stand for."""
     level = LEVELS[name]
-    print_wrapped(
+    _print_wrapped(
         f"Values and intervals are for the {level.label}, in the gas phase at 298 K. Measured "
         f"values differ from them by {level.measured_mae} kcal/mol on average. Atoms are numbered "
         "as in the input; --draw shows them."
@@ -87,3 +88,7 @@ def _neighbour_lines(bond: Any) -> list[tuple[str, ...]]:
         if bond[f"{name}_distance"] >= 0
     ] or [("", "no computed bond of this type", "", "")]
     return [("" if place else _name(bond), *cells) for place, cells in enumerate(found)]
+
+
+def _print_wrapped(text: str) -> None:
+    print(textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False))

@@ -12,14 +12,6 @@ from qmolprop.parallel import spare_worker
 if TYPE_CHECKING:
     from qmolprop.workflows.tasks import Task
 
-_SCORE_HEADINGS = {
-    "held_out_mae": "MAE on held-out molecules",
-    "half_width": "90% interval (+-)",
-    "shipped_mae": "shipped model's MAE",
-    "unseen_mae": "MAE on unseen ones",
-    "shipped_unseen_mae": "shipped model's on unseen ones",
-}
-
 
 def train(
     output: options.OutputFolder,
@@ -72,9 +64,9 @@ def train(
         predictor = run(task, recipe, output, overwrite=overwrite)
     printing.note_readings(task.readings)
     printing.print_frame(task.curation)
-    scores = predictor.scores.rename(columns=_SCORE_HEADINGS).reset_index(names="target")
+    scores = predictor.scores.itertuples()
     print()
-    printing.print_frame(scores)
+    printing.print_table(["target", "MAE on held-out molecules", "90% interval (+-)"], scores)
     print(f"\nModel: {output}")
 
 

@@ -91,7 +91,7 @@ Features = Annotated[
 Baseline = Annotated[
     str | None,
     Option(
-        help="Learn the difference from this column, or from the `shipped` model.",
+        help="Learn the difference from this column, or from the `shipped` bond model.",
         rich_help_panel=_MODEL,
     ),
 ]

@@ -1,11 +1,10 @@
 """The commands that predict: `predict`, `screen` and `bde`."""
 
 import sys
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -13,15 +12,9 @@ from qmolprop import progress
 from qmolprop.cli import options, printing
 from qmolprop.cli.bond_printing import print_bonds, print_level
 from qmolprop.cli.emitting import emit, note_failures
-from qmolprop.cli.property_printing import print_properties, print_ranking
 from qmolprop.errors import InputError
 from qmolprop.files import check_outputs, replacing
 from qmolprop.parallel import on_cluster
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from qmolprop.tables.sources import TableSource
 
 _RANKS_PRINTED = 10
 
@@ -38,55 +31,31 @@ def predict(
     model_path: Annotated[
         Path | None, Option(help="Use the model that `qmolprop train` wrote here.")
     ] = None,
-    sites: Annotated[
-        bool, Option("--sites", help="Give a line for each basic or acidic site, with its pKa.")
-    ] = False,
-    units: Annotated[
-        str, Option(help="si: plain SI values, with Antoine and viscosity constants.")
-    ] = "default",
-    neighbours: Annotated[
-        int,
-        Option(min=0, help="Show this many similar measured molecules. Downloads their tables."),
-    ] = 0,
     head: options.Head = "default",
     noise: options.HeadNoise = None,
-    draw: Annotated[
-        Path | None, Option(help="Also draw each site's pKa into this .svg or .png file.")
-    ] = None,
     strict: options.Strict = False,
     jobs: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Predict pKa values and physical properties, with 90% intervals and handbook values."""
+    """Predict pKa, viscosity, vapour pressure, boiling and melting point, with 90% intervals."""
     from qmolprop.tables.writing import check_table_output
 
     model_files = [model_path, *model_path.glob("*.safetensors")] if model_path else []
     check_table_output(output, input_path, *model_files)
-    check_outputs([draw], [input_path])
-    source = options.input_source(
-        molecules, input_path, smiles_column, with_atom_numbers=sites or draw is not None
-    )
-    run = partial(emit, output=output, strict=strict, jobs=jobs, scheduler=scheduler)
-    if model_path is not None:
+    source = options.input_source(molecules, input_path, smiles_column)
+    if model_path is None:
+        from qmolprop.workflows.properties import property_job
+
+        job = property_job(source, smiles_column, temperature, head=head, noise=noise)
+        print_readably = printing.print_properties
+    elif (head, noise) != ("default", None):
+        raise InputError("--head and --noise are for the shipped model; yours keeps its own.")
+    else:
         from qmolprop.workflows.predict import load_predictor
 
-        if (head, noise) != ("default", None):
-            raise InputError("--head and --noise are for the shipped model; yours keeps its own.")
-        unused = {"sites": sites, "units": units != "default", "neighbours": neighbours}
-        options.refuse_unused("on a model of your own", **unused, draw=draw)
         job = load_predictor(model_path).job(source, smiles_column, temperature)
-        return run(job, print_readably=printing.print_frame)
-    from qmolprop.workflows.properties import PropertyQuery, PropertyTable, property_job
-
-    query = PropertyQuery(sites, units.lower(), neighbours, head, noise)
-    with options.working(-1, None) if neighbours else nullcontext():
-        job = property_job(source, smiles_column, temperature, query)
-    with ExitStack() as unfinished:
-        if draw is not None:
-            assert isinstance(job.work, PropertyTable)
-            picture = job.work.draw(_to_draw(source), _picture_kind(draw))
-            unfinished.enter_context(replacing(draw)).write_bytes(picture)
-        run(job, print_readably=print_properties)
+        print_readably = printing.print_frame
+    emit(job, output, print_readably, strict=strict, jobs=jobs, scheduler=scheduler)
 
 
 def screen(
@@ -120,7 +89,7 @@ def screen(
             strict=strict,
             n_jobs=jobs,
         )
-    print_ranking(table, _RANKS_PRINTED)
+    printing.print_ranking(table, _RANKS_PRINTED)
     note_failures(int((table["error"] != "").sum()))
     print(f"\nReport: {output / 'report.html'}")
 
@@ -153,6 +122,7 @@ def bde(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Predict each acyclic single bond's BDE and BDFE in kcal/mol, with 90% intervals."""
+    from qmolprop.tables.streaming import CHUNK_ROWS
     from qmolprop.tables.writing import check_table_output
     from qmolprop.workflows import bde as workflow
 
@@ -166,21 +136,11 @@ def bde(
     with ExitStack() as unfinished:
         if draw is not None:
             assert isinstance(job.work, workflow.BondTable)
-            given = _to_draw(source)
+            given = source.whole(CHUNK_ROWS, "A drawing")
             table = job.work(given)
-            picture = job.work.draw(given, table, _picture_kind(draw))
+            picture = job.work.draw(given, table, draw.suffix.lower().removeprefix("."))
             unfinished.enter_context(replacing(draw)).write_bytes(picture)
             job = replace(job, work=lambda _: table)
         emit(job, output, print_bonds, strict=strict, jobs=jobs, scheduler=scheduler)
     if sys.stdout.isatty():
         print_level(level)
-
-
-def _to_draw(source: TableSource) -> pd.DataFrame:
-    from qmolprop.tables.streaming import CHUNK_ROWS
-
-    return source.whole(CHUNK_ROWS, "A drawing")
-
-
-def _picture_kind(path: Path) -> str:
-    return path.suffix.lower().removeprefix(".")

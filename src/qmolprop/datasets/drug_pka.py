@@ -3,11 +3,10 @@
 import pandas as pd
 
 from qmolprop import progress
-from qmolprop.chem.amines import STRONG_BASE
-from qmolprop.chem.ionisation import acidic_sites, basic_sites
+from qmolprop.chem.amines import STRONG_BASE, basic_nitrogens
 from qmolprop.chem.molecules import parse
 from qmolprop.chem.salts import STRONG_ACID
-from qmolprop.chem.standardise import PARENT_TAUTOMER, standardise
+from qmolprop.chem.standardise import standardise
 from qmolprop.datasets.curation import Curated
 from qmolprop.datasets.downloads import GITHUB, Source
 from qmolprop.datasets.measurements import curate_measurements
@@ -38,9 +37,7 @@ def load_drug_like_bases() -> Curated:
 
 def load_drug_like_acids() -> Curated:
     """Return the `acid_pka` of each neutral parent."""
-    curated = _neutral_parents(ACIDS, ACID_PKA)
-    curated.drop([not acidic_sites(parse(s)) for s in curated.table["smiles"]], "no acid group")
-    return curate_measurements(curated, ACID_PKA, 1.0, outvote=True)
+    return curate_measurements(_neutral_parents(ACIDS, ACID_PKA), ACID_PKA, 1.0, outvote=True)
 
 
 def _neutral_parents(source: Source, target: str) -> Curated:
@@ -54,7 +51,7 @@ def _neutral_parents(source: Source, target: str) -> Curated:
 
 def _parent(smiles: str) -> str | None:
     try:
-        return standardise(smiles, PARENT_TAUTOMER).smiles
+        return standardise(smiles).smiles
     except InputError:
         return None
 
@@ -63,4 +60,4 @@ def _has_clear_base(smiles: str) -> bool:
     """Beside a carboxylic acid, a weak base's value may be either group's."""
     mol = parse(smiles)
     is_clear = mol.HasSubstructMatch(STRONG_BASE) or not mol.HasSubstructMatch(STRONG_ACID)
-    return is_clear and bool(basic_sites(mol))
+    return is_clear and bool(basic_nitrogens(mol))

@@ -1,17 +1,13 @@
 """Measured pKa values."""
 
-from functools import cache
-from pathlib import Path
-
 import pandas as pd
 from rdkit import Chem
 
 from qmolprop import progress
-from qmolprop.chem.amines import STRONG_BASE
-from qmolprop.chem.ionisation import acidic_sites, basic_sites
+from qmolprop.chem.amines import STRONG_BASE, basic_nitrogens
 from qmolprop.chem.molecules import parse
 from qmolprop.chem.salts import STRONG_ACID, SULFONIC_ACID
-from qmolprop.chem.standardise import PARENT_TAUTOMER, standardise
+from qmolprop.chem.standardise import standardise
 from qmolprop.datasets.curation import Curated
 from qmolprop.datasets.downloads import GITHUB, Source
 from qmolprop.datasets.measurements import curate_measurements
@@ -22,7 +18,7 @@ PKA = Source(
     "dwar-iBond.tsv",
     "c5359e9d11afa21bfe59aa023afb8674d206440e9bf188c87de5506e1994d14d",
 )
-ACID_PKA, SECOND_PKA = "acid_pka", "second_pka"
+ACID_PKA = "acid_pka"
 _PROTONATED_NITROGEN = Chem.MolFromSmarts("[#7+;!H0]")
 
 
@@ -35,39 +31,22 @@ def load_pka() -> Curated:
     return curate_measurements(curated, "pka", disagreement=1.0)
 
 
-def load_first_protonations() -> Curated:
-    """Return each neutral parent's `pka`.
+def load_bases_and_acids() -> Curated:
+    """Return `smiles`, `skeleton`, and the pKa of the first protonation or of the first acid group.
 
-    An amino acid's is that of its anion, as in the salts that capture CO2.
+    An amino acid's first protonation is that of its anion, as in the salts that capture CO2. The
+    acids are there only to teach about substituents.
     """
-    return _steps_of("pka")
-
-
-def load_second_protonations() -> Curated:
-    """Return the `second_pka`, from the cation to the dication, of molecules with no acid group."""
-    return _steps_of(SECOND_PKA)
-
-
-def load_acids() -> Curated:
-    """Return the `acid_pka` of each neutral parent's first acid group.
-
-    An amino acid loses that proton while its amine holds one.
-    """
-    return _steps_of(ACID_PKA)
-
-
-def _steps_of(target: str) -> Curated:
-    steps = _steps(PKA.fetch())
-    curated = Curated(steps[["smiles", "value"]].rename(columns={"value": target}))
-    curated.drop(steps["target"] != target, "another step, or an unclear one")
-    return curate_measurements(curated, target, 1.0, outvote=True)
-
-
-@cache
-def _steps(path: Path) -> pd.DataFrame:
-    raw = pd.read_csv(path, sep="\t")
+    raw = pd.read_csv(PKA.fetch(), sep="\t")
     steps = [_step(text) for text in progress.track(raw["SMILES"], "Reading reactions")]
-    return pd.DataFrame(steps, columns=["smiles", "target"]).assign(value=raw["TARGET"])
+    table = pd.DataFrame(steps, columns=["smiles", "target"]).assign(value=raw["TARGET"])
+    parts = (
+        curate_measurements(
+            Curated(rows.drop(columns="target")), "value", 1.0, outvote=True
+        ).table.rename(columns={"value": target})
+        for target, rows in table.groupby("target")
+    )
+    return Curated(pd.concat(parts).groupby(["smiles", "skeleton"], as_index=False).first())
 
 
 def _neutral_base(reaction: str) -> str | None:
@@ -87,23 +66,15 @@ def _step(reaction: str) -> tuple[str | None, str | None]:
     """Return the neutral parent of `acid microstates>>base microstates`, and the step's target."""
     try:
         acids, bases = ([parse(text) for text in side.split(",")] for side in reaction.split(">>"))
-        molecule = standardise(Chem.MolToSmiles(bases[0]), PARENT_TAUTOMER)
+        molecule = standardise(Chem.MolToSmiles(bases[0]))
     except InputError:
         return None, None
-    parent, charge = molecule.mol, Chem.GetFormalCharge(bases[0])
-    n_acids, n_strong, n_sulfonic = (
-        len(parent.GetSubstructMatches(group))
-        for group in (STRONG_ACID, STRONG_BASE, SULFONIC_ACID)
-    )
+    smiles, parent = molecule.smiles, molecule.mol
+    charge, n_acids = Chem.GetFormalCharge(bases[0]), len(parent.GetSubstructMatches(STRONG_ACID))
+    is_strong = parent.HasSubstructMatch(STRONG_BASE)
     # With a weak base and a carboxylic acid, which step is the nitrogen's is an open question.
-    is_clear = n_strong or n_acids == n_sulfonic
+    is_clear = is_strong or n_acids == len(parent.GetSubstructMatches(SULFONIC_ACID))
     on_nitrogen = any(acid.HasSubstructMatch(_PROTONATED_NITROGEN) for acid in acids)
-    n_bases = len(basic_sites(parent))
-    is_amino_acid = n_strong and n_acids
-    first_that_holds = {
-        "pka": is_clear and on_nitrogen and n_bases and charge == -n_acids,
-        SECOND_PKA: on_nitrogen and n_bases > 1 and charge == 1 and not n_acids,
-        ACID_PKA: acidic_sites(parent)
-        and (charge == n_strong - 1 == n_bases - 1 if is_amino_acid else charge == -1),
-    }
-    return molecule.smiles, next((name for name, holds in first_that_holds.items() if holds), None)
+    if is_clear and on_nitrogen and charge == -n_acids and basic_nitrogens(parent):
+        return smiles, "pka"
+    return (smiles, ACID_PKA) if charge == -1 and not is_strong else (None, None)

@@ -12,19 +12,7 @@ from qmolprop.evaluation.metrics import fold_maes, summarise
 from qmolprop.evaluation.paired import paired_verdicts
 from qmolprop.models.controls import LineUp, Pair
 
-SHOWN = [
-    "model",
-    "role",
-    "mae",
-    "mae_sd",
-    "unseen_mae",
-    "train_mae",
-    "rmse",
-    "r2",
-    "features",
-    "fit_seconds",
-]
-SEEN = "seen_by_shipped_network"  # a column of the predictions, if it has seen any
+SHOWN = ["model", "role", "mae", "mae_sd", "train_mae", "rmse", "r2", "features", "fit_seconds"]
 _PHRASES = {
     "worse": "worse than",
     "equivalent": "equivalent to",
@@ -62,11 +50,6 @@ class Comparison:
         )
         means = self.fits.groupby(["target", "model"])[["fit_seconds", "train_mae"]].mean()
         scores = scores.join(means, on=["target", "model"]).reset_index(drop=True)
-        if SEEN in self.predictions:
-            unseen = self.predictions[~self.predictions[SEEN]]
-            errors = (unseen["predicted"] - unseen["actual"]).abs().rename("unseen_mae")
-            means = errors.groupby([unseen["target"], unseen["model"]]).mean()
-            scores = scores.join(means, on=["target", "model"])
         return scores.assign(role=scores["model"].map(self.line_up.role))
 
     @cached_property
@@ -102,7 +85,7 @@ class Comparison:
     @property
     def summary(self) -> pd.DataFrame:
         """The main columns of `metrics`, with the best model first."""
-        return self.metrics.sort_values(["target", "mae"]).filter(["target", *SHOWN])
+        return self.metrics.sort_values(["target", "mae"])[["target", *SHOWN]]
 
     def __repr__(self) -> str:
         table = self.summary.to_string(index=False, float_format="{:.3g}".format)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ from qmolprop.models.base import fit_clone
 from qmolprop.models.circuits import first_circuit
 from qmolprop.parallel import one_blas_thread, run_jobs, run_short_jobs
 from qmolprop.pretrained.encoder import shipped_encoder
-from qmolprop.pretrained.properties.predictor import shipped_property_predictor
 from qmolprop.quantum.expectations import Execution
 from qmolprop.storage.cache import cached, content_key
 
@@ -45,13 +44,8 @@ class Entry(NamedTuple):
     def fit_inputs(self) -> tuple:
         """All that a fit depends on beside its targets and rows, to key a cached one with."""
         is_pretrained = getattr(self.estimator, "starts_from_encoder", False)
-        encoder = is_pretrained and _shipped_checksums()
+        encoder = is_pretrained and shipped_encoder().checksum
         return self.estimator, self.X, __version__, encoder, Execution.of().key
-
-
-@cache
-def _shipped_checksums() -> tuple[str, str]:
-    return shipped_encoder().checksum, content_key(shipped_property_predictor().network_)
 
 
 class Fold(NamedTuple):

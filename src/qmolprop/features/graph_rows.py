@@ -106,7 +106,7 @@ def graph_rows(table: pd.DataFrame, molecules: Iterable[Molecule] = ()) -> Graph
                 sites.append(_bond_sites(mol))
             yield mol
 
-    graphs = replace(build_graphs(mols()), smiles=np.asarray(distinct, dtype=object))
+    graphs = build_graphs(mols())
     if not of_bonds:
         return GraphRows.of(graphs, graph)
     bonds = zip(graph.tolist(), table["bond_index"].tolist(), strict=True)

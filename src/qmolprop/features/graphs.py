@@ -56,7 +56,6 @@ class Graphs:
     edge_start: NDArray[np.int64]
     fragments: NDArray[np.int64]  # (graphs,): how many parts have carbon, and one at least
     positions: NDArray[np.float32] | None = None  # (atoms, 3), in angstrom
-    smiles: NDArray[np.object_] | None = None  # (graphs,), if they come from a table
 
     def __len__(self) -> int:
         return len(self.atom_start) - 1
@@ -90,7 +89,6 @@ class Graphs:
             edge_start=edge_start,
             fragments=self.fragments[graphs],
             positions=None if self.positions is None else self.positions[atoms],
-            smiles=None if self.smiles is None else self.smiles[graphs],
         )
 
 

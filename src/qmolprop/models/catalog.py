@@ -18,7 +18,6 @@ from qmolprop.lazy import import_name
 from qmolprop.models.base import Grid, Regressor
 from qmolprop.models.meta.delta import Delta
 from qmolprop.models.meta.search import Search
-from qmolprop.models.meta.shipped_baseline import ShippedTarget
 from qmolprop.models.neural.hybrid import Hybrid
 from qmolprop.models.presets import PAPER_GRIDS, PAPER_TRAINING, PRESETS
 from qmolprop.models.quantum.quantum_kernel import QuantumKernelRegressor
@@ -48,7 +47,6 @@ class Recipe:
     calibration: str = "none"
     label: str | None = None
     min_search_points: int = 1
-    shipped_target: ShippedTarget | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.model, str):
@@ -109,7 +107,7 @@ class Recipe:
             estimator = Search(estimator, grid)
         if self.baseline is None:
             return estimator
-        return Delta(estimator, self.baseline, self.calibration, self.shipped_target)  # type: ignore[arg-type]
+        return Delta(estimator, self.baseline, self.calibration)  # type: ignore[arg-type]
 
     def feature_names(self, bond_task: bool) -> str:
         """Return the feature sets to use, joined by `+`."""

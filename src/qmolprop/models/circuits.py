@@ -19,7 +19,6 @@ from qmolprop.nn.layers import QuantumLayer
 from qmolprop.pretrained.bonds.model import BondModel
 from qmolprop.pretrained.bonds.readout import BondReadout
 from qmolprop.pretrained.encoder import TARGETS
-from qmolprop.pretrained.properties.network import PKA_SCALE, WHOLE
 from qmolprop.pretrained.properties.predictor import PropertyPredictor
 from qmolprop.quantum import Circuit
 from qmolprop.quantum.interop.exported import ExportedCircuit
@@ -115,10 +114,9 @@ def _circuits(model: Any, name: str) -> Iterator[_Found]:
             for target, projected, scale, offset in zip(*outputs, strict=True):
                 yield _Found(target, _head(projected.head, scale, offset))
         case PropertyPredictor():
-            for kind, p in model.site_properties.items():
-                (projected,) = model.network_.quantum_heads_of(kind)
-                yield _Found(p.name, _head(projected.head, PKA_SCALE, p.usual))
-            heads = zip(model.laws.outputs, model.network_.quantum_heads_of(WHOLE), strict=True)
+            (basicity,), pka = model.network_.basicity.quantum_heads, model.pka
+            yield _Found(pka.name, _head(basicity.head, pka.error_unit, pka.usual))
+            heads = zip(model.laws.outputs, model.network_.physical.quantum_heads, strict=True)
             yield from (_Found(output, _head(projected.head)) for output, projected in heads)
         case object(estimator_=inner) | object(best_estimator_=inner):
             yield from _circuits(inner, name)

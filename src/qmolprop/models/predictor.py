@@ -44,7 +44,6 @@ class Predictor:
     fixed_conditions: dict[str, float] = field(default_factory=dict)
     joint: Auto | None = None
     standardisation: str = WHOLE_COMPOUND
-    more_scores: dict[str, dict[str, float]] = field(default_factory=dict)  # by name, then target
 
     def __post_init__(self) -> None:
         check_choice("standardisation", self.standardisation, RULES)
@@ -53,16 +52,12 @@ class Predictor:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """Each target's `held_out_mae`, and the `half_width` of its 90% interval.
-
-        A shipped property has the `shipped_mae` on the same rows. If the shipped network has seen
-        some of the molecules, `unseen_mae` and `shipped_unseen_mae` are on the others.
-        """
+        """Each target's `held_out_mae`, and the `half_width` of its 90% interval."""
         columns = {
             "held_out_mae": np.hstack([fit.held_out_mae_ for fit in self._fits]),
             "half_width": [interval.constant_half_width for interval in self._intervals],
         }
-        return pd.DataFrame(columns, list(self.domains)).join(pd.DataFrame(self.more_scores))
+        return pd.DataFrame(columns, list(self.domains))
 
     def predict(
         self,
@@ -162,9 +157,7 @@ class Predictor:
             flags = self.domains[target].flags(graphs, measures)
             if not self.joint and isinstance(fitted := self.models[target].estimator_, Delta):
                 flags = first_flags(flags, fitted.baseline_flags(features))
-                if (
-                    fitted.baseline == "shipped" and self.bond_task
-                ):  # a graph does not show deuterium
+                if fitted.baseline == "shipped":  # a graph does not show deuterium
                     covered = np.array([is_covered(molecule) for molecule in rows.molecules])
                     flags[~covered[rows.molecule_numbers[has_value]]] = (
                         "outside the baseline's scope"

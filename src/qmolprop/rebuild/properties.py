@@ -5,43 +5,48 @@ and gives the scores. Then the networks go on to train on all.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
-from qmolprop import progress
 from qmolprop.chem.molecules import parse
-from qmolprop.datasets.splits import fixed_folds
-from qmolprop.features.graph_rows import GraphRows
-from qmolprop.nn.training import Schedule, train
+from qmolprop.nn.seeding import seeded
+from qmolprop.nn.training import Schedule, encoder_schedule, torch_device, train
+from qmolprop.parallel import run_jobs
 from qmolprop.pretrained.encoder import shipped_encoder
-from qmolprop.pretrained.properties.corpus import as_reported, property_corpus
-from qmolprop.pretrained.properties.embedding import MoleculeEmbedding
-from qmolprop.pretrained.properties.network import PropertyNetwork, property_rows
+from qmolprop.pretrained.properties.embedding import MoleculeEmbedding, PropertyInputs
+from qmolprop.pretrained.properties.laws import Laws
 from qmolprop.pretrained.properties.predictor import PropertyPredictor
 from qmolprop.pretrained.properties.table import PROPERTIES, Property
-from qmolprop.rebuild.property_calibration import (
-    calibrate,
-    describe_training_data,
-    fit_repulsion,
-    score,
+from qmolprop.rebuild.property_calibration import calibrate, describe_training_data, score
+from qmolprop.rebuild.property_corpus import (
+    TrainingSet,
+    basicity_set,
+    physical_set,
+    property_corpus,
 )
-from qmolprop.rebuild.property_training import PropertyPlan, train_networks, untrained
-from qmolprop.rebuild.property_transfer import transfer_molecules, with_measured
 from qmolprop.storage.folders import save
 from qmolprop.tables.writing import write_csv
 
-_HEAD_SCHEDULE = Schedule(20, batch_size=256, learning_rate=5e-3, loss="mae")
-_HEAD_ROWS = 16_000
+N_MEMBERS = (3, 2)
+SCHEDULES = {
+    "physical": encoder_schedule(epochs=18, batch_size=128, learning_rate=3e-3),
+    "basicity": encoder_schedule(epochs=36, batch_size=96, learning_rate=3e-3),
+}
+_HEAD_SCHEDULE = Schedule(25, batch_size=128, learning_rate=3e-3, loss="mae")
+_LAST_EPOCHS, _LAST_RATE = 0.25, 0.4  # of the first stage's
 
 
 def rebuild_property_model(
     folder: Path,
     properties: Sequence[Property] = PROPERTIES,
     *,
-    plan: PropertyPlan | None = None,
+    schedules: dict[str, Schedule] = SCHEDULES,
     device: str = "cpu",
     seed: int = 0,
 ) -> pd.DataFrame:
@@ -49,64 +54,121 @@ def rebuild_property_model(
 
     `folder/properties-held-out` is the model that was scored. The same call resumes.
     """
-    plan, corpus = plan or PropertyPlan(), with_held_out(property_corpus(properties))
-    made = transfer_molecules(corpus, plan.n_recombined, seed)
-    smiles = [*corpus["smiles"].unique(), *made["smiles"]]
-    rows = property_rows(map(parse, progress.track(smiles, "Reading molecules")))
-    fit = partial(train_networks, device=device, seed=seed, checkpoints=folder / "checkpoints")
-    most, series = corpus[~corpus["held_out"]], made["series"]
-    start = untrained(properties, shipped_encoder(), plan, seed)
-    first = fit(start, rows, most, with_measured(most, series, len(smiles)), plan)
-    last = fit(first, rows, corpus, with_measured(corpus, series, len(smiles)), plan.shortened())
-    assert first.student and last.student
-    return _finish(first.student, last.student, properties, corpus, rows, folder, seed)
+    corpus = property_corpus(properties)
+    inputs = PropertyInputs.of([parse(smiles) for smiles in corpus["smiles"].unique()])
+    model = _untrained(properties, inputs, seed)
+    sets = {
+        "basicity": basicity_set(corpus, inputs, model.pka),
+        "physical": physical_set(corpus, inputs, model),
+    }
 
-
-def with_held_out(corpus: pd.DataFrame) -> pd.DataFrame:
-    """Mark each molecule that is in fold 0 as any of its forms."""
-    is_first = (fixed_folds(corpus["skeleton"]) == 0) | (fixed_folds(corpus["given_skeleton"]) == 0)
-    return corpus.assign(held_out=pd.Series(is_first).groupby(corpus["skeleton"]).transform("any"))
-
-
-def _finish(
-    first: PropertyNetwork,
-    last: PropertyNetwork,
-    properties: Sequence[Property],
-    corpus: pd.DataFrame,
-    rows: GraphRows,
-    folder: Path,
-    seed: int,
-) -> pd.DataFrame:
-    """Score the `first` network, and give the `last` its intervals."""
-    encoder, corpus = shipped_encoder(), as_reported(corpus)
-    model = PropertyPredictor(list(properties), encoder.width, encoder.n_layers)
-    model.domains_, rows = {}, rows[rows.graph <= corpus["molecule"].max()]
-
-    def adopt(network: PropertyNetwork, table: pd.DataFrame) -> MoleculeEmbedding:
-        model.network_ = network
-        embedding = model.embed_rows(rows)
-        _fit_quantum_heads(network, embedding, table["molecule"].unique(), seed)
-        fit_repulsion(model, embedding, table)
-        describe_training_data(model, embedding, table)
+    def fit(repeats: NDArray, schedules: dict[str, Schedule]) -> MoleculeEmbedding:
+        members = [
+            (
+                member,
+                partial(_train, member, sets[name], repeats, schedule, seed + n, folder, device),
+            )
+            for name, schedule in schedules.items()
+            for n, member in enumerate(getattr(model.network_, name).members)
+        ]
+        states = run_jobs([job for _, job in members], batch_size=1)
+        for (member, _), state in zip(members, states, strict=True):
+            member.load_state_dict(state)
+        embedding = model.embed(inputs)
+        _fit_quantum_heads(model, embedding, sets, repeats > 0, seed)
         return embedding
 
-    embedding, held_out = adopt(first, corpus[~corpus["held_out"]]), corpus[corpus["held_out"]]
-    calibrate(model, embedding, held_out)
-    scores = score(model, embedding, held_out)
+    # A molecule with a scarcer property counts double.
+    scarce = (
+        corpus[[p.name for p in model.laws.properties if not p.is_plentiful]].notna().any(axis=1)
+    )
+    weight = 1 + scarce.groupby(corpus["molecule"]).transform("any").to_numpy()
+    held_out = corpus["held_out"].to_numpy()
+    embedding = fit(np.where(held_out, 0, weight), schedules)
+    describe_training_data(model, embedding, corpus[~held_out])
+    calibrate(model, embedding, corpus[held_out])
+    scores = score(model, embedding, corpus[held_out])
     write_csv(scores, folder / "property-scores.csv")
     save(model, folder / "properties-held-out", overwrite=True)
-    adopt(last, corpus)
+
+    last = {name: _shortened(schedule) for name, schedule in schedules.items()}
+    describe_training_data(model, fit(np.where(held_out, 2 * weight, weight), last), corpus)
     save(model, folder / "properties", overwrite=True)
     return scores
 
 
+def _untrained(
+    properties: Sequence[Property], inputs: PropertyInputs, seed: int
+) -> PropertyPredictor:
+    """Return the model whose members have only the pretrained encoder's messages."""
+    encoder, bulk = shipped_encoder(), inputs.molecules.descriptors
+    model = PropertyPredictor(list(properties), encoder.width, encoder.n_layers, N_MEMBERS)
+    model.bulk_offset_, model.bulk_scale_ = bulk.mean(axis=0), bulk.std(axis=0)
+    model.domains_ = {}
+    with seeded(seed):
+        model.network_ = model.build()
+    for ensemble in (model.network_.basicity, model.network_.physical):
+        for number, member in enumerate(ensemble.members):
+            member.atoms.messages.load_state_dict(encoder.member(number).messages.state_dict())
+    return model
+
+
+def _shortened(schedule: Schedule) -> Schedule:
+    epochs = max(1, round(schedule.epochs * _LAST_EPOCHS))
+    return replace(schedule, epochs=epochs, learning_rate=schedule.learning_rate * _LAST_RATE)
+
+
+def _train(
+    member: nn.Module,
+    training: TrainingSet,
+    repeats: NDArray,
+    schedule: Schedule,
+    seed: int,
+    folder: Path,
+    device: str,
+) -> dict:
+    """Train on each line of the corpus `repeats` times an epoch, a molecule's rows together."""
+    copies = [np.flatnonzero(repeats[training.line] > copy) for copy in range(repeats.max())]
+    rows, graph = np.concatenate(copies), training.inputs.graph
+    train(
+        member.to(torch_device(device)),
+        training.inputs[rows],
+        training.targets[rows],
+        schedule,
+        seed=seed,
+        units=np.concatenate([graph[part] * len(copies) + n for n, part in enumerate(copies)]),
+        checkpoint_dir=folder / "checkpoints",
+    )
+    return member.cpu().state_dict()
+
+
+class _ThroughLaws(nn.Module):
+    """Trains `heads` on rows that hold a fixed vector and, last, the temperature."""
+
+    def __init__(self, heads: nn.Module, laws: Laws) -> None:
+        super().__init__()
+        self.heads, self.laws = heads, laws
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.laws.in_error_units(self.heads(rows[:, :-1]), temperature_K=rows[:, -1])
+
+
 def _fit_quantum_heads(
-    network: PropertyNetwork, embedding: MoleculeEmbedding, molecules: np.ndarray, seed: int
+    model: PropertyPredictor,
+    embedding: MoleculeEmbedding,
+    sets: dict[str, TrainingSet],
+    is_used: NDArray[np.bool_],
+    seed: int,
 ) -> None:
-    """Train the quantum heads to read from the frozen vectors what the default head does."""
-    for kind, part in embedding.parts.items():
-        own = np.flatnonzero(np.isin(part.rows.graph, molecules))
-        drawn = np.random.default_rng(seed).permutation(own)[:_HEAD_ROWS]
-        targets = (part.outputs - network.bulk_outputs(part.rows, kind)).numpy()[drawn]
-        heads = network.quantum_heads_of(kind)
-        train(heads, part.vectors.numpy()[drawn], targets, _HEAD_SCHEDULE, seed=seed)
+    """Train the quantum heads on the frozen vectors, as the amine paper's HQFr."""
+    bases, others = sets["basicity"], sets["physical"]
+    pka = bases.targets[:, :1]
+    rows = is_used[bases.line] & ~np.isnan(pka).ravel()
+    vectors = embedding.basicity.vectors.numpy()[bases.inputs.graph[rows]]
+    train(model.network_.basicity.quantum_heads, vectors, pka[rows], _HEAD_SCHEDULE, seed=seed)
+
+    rows = is_used[others.line]
+    vectors = embedding.physical.vectors.numpy()[others.inputs.graph[rows]]
+    inputs = np.column_stack([vectors, others.inputs.descriptors[rows, -1]])
+    heads = _ThroughLaws(model.network_.physical.quantum_heads, model.laws)
+    train(heads, inputs, others.targets[rows], replace(_HEAD_SCHEDULE, batch_size=256), seed=seed)

@@ -23,8 +23,8 @@ from qmolprop.errors import InputError, require_extra
 from qmolprop.features.crowding import nearby_branches
 from qmolprop.features.graph_rows import graph_rows
 from qmolprop.parallel import run_jobs
-from qmolprop.pretrained.properties.corpus import property_corpus
 from qmolprop.pretrained.properties.table import PROPERTIES
+from qmolprop.rebuild.property_corpus import property_corpus
 from qmolprop.tables.writing import write_csv
 from qmolprop.workflows.suggest import suggest
 

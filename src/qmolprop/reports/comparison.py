@@ -54,7 +54,7 @@ def add_results(report: Report, comparison: Comparison, target: str) -> None:
     prefix = f"{comparison.targets.index(target) + 1}-" * (len(comparison.targets) > 1)
     report.heading(target)
     caption = "Means over the folds; sd is the standard deviation between them."
-    report.table(scores.filter(SHOWN), caption, latex=f"{prefix}metrics.tex")
+    report.table(scores[SHOWN], caption, latex=f"{prefix}metrics.tex")
     roles = scores.set_index("model")["role"]
     errors = figures.fold_errors(fold_maes(lines), target, roles)
     report.figure(errors, "Errors on held-out folds.", f"{prefix}errors.svg")

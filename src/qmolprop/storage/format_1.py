@@ -27,23 +27,23 @@ _BOND_RANGES = {"half_width_kcal_mol": (0.0, 5.0)}
 _EXTREMENESS_UNITS = (5, 1, 5, 100, 100)  # they divided the fourth uncertainty feature
 _LOG_ATMOSPHERE = log10(760)
 _PROPERTIES: list[dict[str, Any]] = [
-    {"name": "pka", "quantity": "pka", "label": "pKa", "unit": "",
+    {"name": "pka", "quantity": "pka", "label": "pKa", "unit": "", "loader": "",
      "error_unit": 3.0, "law": "strongest-site", "usual": 6.5, "decimals": 2, "easiest": (8,
      inf)},
     {"name": "viscosity_log10_cP", "quantity": "viscosity", "label": "viscosity", "unit": "cP",
-     "error_unit": 0.5, "law": "avramov", "is_log10": True, "easiest": (-1.2, -1.2),
+     "loader": "", "error_unit": 0.5, "law": "avramov", "is_log10": True, "easiest": (-1.2, -1.2),
      "limits": {"temperature_K": (288.0, 328.15), "is_solid": (0, 0)},
      "extrapolation_share": 0.15},
     {"name": "vapor_pressure_log10_mmHg", "quantity": "vapor_pressure",
-     "label": "vapour pressure", "unit": "mmHg", "error_unit": 2.5,
+     "label": "vapour pressure", "unit": "mmHg", "loader": "", "error_unit": 2.5,
      "law": "clausius-clapeyron", "is_log10": True, "easiest": (_LOG_ATMOSPHERE, _LOG_ATMOSPHERE),
      "limits": {"temperature_K": (273.15, inf), "superheat_K": (-inf, 50)}},
     {"name": "boiling_point_degC", "quantity": "boiling_point", "label": "boiling point",
-     "unit": "°C", "error_unit": 50.0, "law": "boiling-point", "easiest": (-inf,
+     "unit": "°C", "loader": "", "error_unit": 50.0, "law": "boiling-point", "easiest": (-inf,
      150)},
     {"name": "melting_point_degC", "quantity": "melting_point", "label": "melting point",
-     "unit": "°C", "error_unit": 100.0, "law": "melting-point", "easiest": (-inf,
-     50)},
+     "unit": "°C", "loader": "", "error_unit": 100.0, "law": "melting-point", "easiest": (-inf,
+     50), "is_plentiful": True},
 ]  # fmt: skip
 
 

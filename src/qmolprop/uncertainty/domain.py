@@ -71,15 +71,11 @@ class Domain:
             most_branches=most_branches,
         )
 
-    def flags(
-        self,
-        rows: GraphRows,
-        measures: Mapping[str, NDArray],
-        wordings: Mapping[str, str] | None = None,
-    ) -> NDArray[np.object_]:
+    def flags(self, rows: GraphRows, measures: Mapping[str, NDArray]) -> NDArray[np.object_]:
         """Return why each row is outside, or empty text."""
-        ranges = self.range_flags(len(rows), measures, wordings)
-        return first_flags(self.bond_flags(rows), self.molecule_flags(rows), ranges)
+        return first_flags(
+            self.bond_flags(rows), self.molecule_flags(rows), self.range_flags(len(rows), measures)
+        )
 
     def range_flags(
         self,

@@ -36,13 +36,12 @@ class Estimate:
         return self.take(np.where(has_value, np.cumsum(has_value) - 1, -1))
 
     def columns(self, target: str) -> dict[str, Any]:
-        """Return `X_pred`, `X_lower`, `X_upper`, `X_in_domain` and `X_domain_reason`."""
+        """Return `X_pred`, `X_lower`, `X_upper` and `X_in_domain`."""
         return {
             f"{target}_pred": self.values,
             f"{target}_lower": self.values - self.half_widths,
             f"{target}_upper": self.values + self.half_widths,
             f"{target}_in_domain": self.in_domain,
-            f"{target}_domain_reason": self.flags,
         }
 
 

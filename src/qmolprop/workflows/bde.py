@@ -11,18 +11,22 @@ from numpy.typing import NDArray
 
 from qmolprop.chem.bonds import bond_type_name
 from qmolprop.chem.homolysis import ELEMENTS
+from qmolprop.chem.molecules import is_smiles
 from qmolprop.chem.numbering import AtomNames
 from qmolprop.chem.ring_bonds import ring_note
 from qmolprop.errors import InputError, check_choice
 from qmolprop.pretrained.bonds.table import LEVELS
+from qmolprop.tables.columns import compound_names
 from qmolprop.tables.pipeline import RowPipeline
 from qmolprop.tables.rows import Row, Rows
+from qmolprop.tables.sd_files import NUMBERED_ATOMS
 from qmolprop.tables.sources import Molecules, TableSource, as_source
 from qmolprop.tables.streaming import TableJob
 from qmolprop.workflows.bond_lists import bond_pipeline, bond_results
 from qmolprop.workflows.bond_neighbours import neighbour_columns
-from qmolprop.workflows.evidence import atom_names, check_neighbours, row_titles, without_numbering
 
+MAX_DRAWN = 24
+MAX_NEIGHBOURS = 10
 _ENERGIES = ("bde_pred", "bdfe_pred", "bde_lower", "bde_upper", "bdfe_lower", "bdfe_upper")
 
 
@@ -78,7 +82,8 @@ class BondQuery:
             isinstance(self.weakest, Integral) and self.weakest > 0
         ):
             raise InputError("weakest must be a whole number from 1.")
-        check_neighbours(self.neighbours)
+        if not (isinstance(self.neighbours, Integral) and 0 <= self.neighbours <= MAX_NEIGHBOURS):
+            raise InputError(f"neighbours must be a whole number from 0 to {MAX_NEIGHBOURS}.")
 
 
 def bde_job(source: TableSource, smiles_column: str | None, query: BondQuery) -> TableJob:
@@ -108,7 +113,7 @@ class BondTable:
         model, bonds = shipped_bond_model(query.level), distinct_bond_rows(every.molecules)
         embedding = model.encoder.embed(bonds) if len(bonds) else None
         estimates = model.estimate_embedded(embedding, Head.named(query.head, query.noise))
-        names = atom_names(every, chunk)
+        names = _atom_names(every, chunk)
         energies = estimates["bde"].take(every.bond_numbers).values
         _add_ring_notes(every, names, energies)
         rows, numbers = self._chosen(every, energies)
@@ -130,24 +135,26 @@ class BondTable:
 
     def draw(self, chunk: pd.DataFrame, table: pd.DataFrame, kind: str) -> bytes:
         """Return one `svg` or `png` picture of the `table` that this `chunk` gave."""
-        from qmolprop.reports.molecule_picture import DrawnMolecule, Legend, Mark, draw_marked
+        from qmolprop.reports.bond_picture import DrawnBond, DrawnMolecule, draw_bond_energies
 
-        rows, titles = self._rows(chunk), row_titles(chunk, self.pipeline)
-        names, drawn = atom_names(rows, chunk), []
-        for label, lines in table[table["error"] == ""].groupby(level=0, sort=False):
-            own, marks = names[position := chunk.index.get_loc(label)], []
+        if kind not in ("svg", "png"):
+            raise InputError("A drawing's file name must end in .svg or .png.")
+        predicted = table[table["error"] == ""].groupby(level=0, sort=False)
+        if not 1 <= len(predicted) <= MAX_DRAWN:
+            raise InputError(f"A drawing holds 1 to {MAX_DRAWN} predicted molecules.")
+        rows, titles = self._rows(chunk), compound_names(chunk)
+        names, drawn = _atom_names(rows, chunk), []
+        for label, lines in predicted:
+            position = chunk.index.get_loc(label)
+            by_index = names[position].molecule.bonds.by_index
             values = lines[["bond_index", "bde_pred", "bde_lower", "bde_upper", "in_domain"]]
-            for index, *rest in values.sort_values("bde_pred", kind="stable").itertuples(False):
-                bond = own.molecule.bonds.by_index[index]
-                place = {"atom": bond.begin} if bond.end is None else {"bond": bond.bond_index}
-                marks.append(Mark("-".join(own.of_bond(bond)), *rest, **place))
-            drawn.append(DrawnMolecule(titles[position], own, marks, lines["note"].iloc[0]))
-        level = LEVELS[self.query.level].label
-        footer = f"At the {level}. A coloured atom marks its bond to hydrogen."
-        return draw_marked(drawn, Legend("BDE, kcal/mol", 10, "weakest", footer), kind)
+            bonds = [DrawnBond(by_index[i], *rest) for i, *rest in values.itertuples(index=False)]
+            title = titles[position] or str(chunk[self.pipeline.molecule_heading].iloc[position])
+            drawn.append(DrawnMolecule(title, names[position], bonds, lines["note"].iloc[0]))
+        return draw_bond_energies(drawn, LEVELS[self.query.level].label, kind)
 
     def _rows(self, chunk: pd.DataFrame) -> Rows:
-        return self.pipeline(without_numbering(chunk))
+        return self.pipeline(chunk.drop(columns=NUMBERED_ATOMS, errors="ignore"))
 
     def _chosen(self, rows: Rows, energies: NDArray) -> tuple[Rows, NDArray[np.int64]]:
         """Return the lines asked for, and their `bond_numbers`. No input row is lost."""
@@ -183,6 +190,22 @@ def _bond_type(text: str) -> str:
             f"{text!r} is no bond type. Write two of {', '.join(ELEMENTS)}, as in C-H."
         )
     return bond_type_name(*symbols)
+
+
+def _atom_names(rows: Rows, chunk: pd.DataFrame) -> dict[int, AtomNames]:
+    """Return the names for each usable input row, by its position."""
+    names = {}
+    for own in rows.by_position():
+        row = rows.lines[own[0]]
+        if row.molecule is None:
+            continue
+        text = str(row.cell).strip()
+        is_drawn = text == row.molecule.smiles or (not row.name and is_smiles(text))
+        drawn = text if is_drawn else None
+        if NUMBERED_ATOMS in chunk:
+            drawn = chunk[NUMBERED_ATOMS].iloc[row.position]
+        names[row.position] = AtomNames(row.molecule, drawn)
+    return names
 
 
 def _add_ring_notes(rows: Rows, names: dict[int, AtomNames], energies: NDArray) -> None:

@@ -1,7 +1,6 @@
 """`qmolprop compare`."""
 
 import shutil
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 
 from qmolprop.errors import InputError
 from qmolprop.evaluation import kernel_checks
-from qmolprop.evaluation.comparison import SEEN, Comparison
+from qmolprop.evaluation.comparison import Comparison
 from qmolprop.evaluation.metrics import summarise
 from qmolprop.features.featurizer import NO_FEATURES
 from qmolprop.files import check_outputs
@@ -27,7 +26,6 @@ from qmolprop.storage.cache import CHECKPOINTS
 from qmolprop.tables.writing import join_results
 from qmolprop.workflows.protocol import Protocol
 from qmolprop.workflows.seen_labels import check_unseen
-from qmolprop.workflows.shipped_start import seen_by_trunk, seen_note, with_baselines
 from qmolprop.workflows.tasks import Task
 
 TRAIN_SIZE = "train_size"
@@ -55,7 +53,6 @@ def compare(
     """Cross-validate the recipes and their controls on the same folds; report into any `folder`."""
     if not task.has_molecules:  # before the line-up, as controls take their model's features
         recipes = [replace(recipe, features=recipe.features or NO_FEATURES) for recipe in recipes]
-    recipes = with_baselines(task, recipes)
     everyone = line_up(recipes, controls, task.of_bonds)
     variants = {
         (name, label): _variant(recipes, name, value)
@@ -64,9 +61,7 @@ def compare(
     }
     for own, _ in [(recipes, None), *variants.values()]:
         check_recipes(own)
-    warning, is_seen = check_unseen(task, recipes), seen_by_trunk(task, recipes)
-    if is_seen.any():
-        warnings.warn(warning := seen_note(task, is_seen), stacklevel=2)
+    warning = check_unseen(task, recipes)
     if margin is not None and not margin > 0:
         raise InputError("The margin must be above 0, in the target's unit.")
     checkpoints = None
@@ -83,8 +78,6 @@ def compare(
         for target, lines in found.groupby("target", sort=False)
     ]
     lines = protocol.run(everyone.recipes)
-    if is_seen.any():
-        lines[SEEN] = is_seen[lines["row"]]
     comparison = Comparison(
         everyone,
         _predictions(task, lines),

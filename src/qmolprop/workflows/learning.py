@@ -3,14 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from qmolprop.errors import InputError, check_choice
+from qmolprop.errors import InputError
 from qmolprop.evaluation.comparison import Comparison
 from qmolprop.features.featurizer import Featurizer
 from qmolprop.models.catalog import Recipe
@@ -109,7 +109,6 @@ def train(
     descriptors: Sequence[str] | None = None,
     smiles_column: str | None = None,
     search: str | None = None,
-    baseline: Literal["shipped"] | None = None,
     seed: int = 0,
     output: str | Path | None = None,
     overwrite: bool = False,
@@ -117,15 +116,10 @@ def train(
     """Return a model whose `predict` takes molecules, and gives intervals and domain flags.
 
     The arguments are those of `compare`, for a table of molecules.
-    With `baseline="shipped"` it corrects the shipped prediction of the property that the target is
-    named after, or of bonds. With `output` it is saved there, which needs our models.
+    With `output` it is saved there, which needs our models.
     """
-    if baseline is not None:
-        check_choice("baseline", baseline, ["shipped"])
     task = _task(table, targets, descriptors, smiles_column=smiles_column)
-    given = Recipe(
-        _as_model(model), dict(settings or {}), features, search=search, baseline=baseline
-    )
+    given = Recipe(_as_model(model), dict(settings or {}), features, search=search)
     return training.train(task, given.seeded(seed), output, overwrite=overwrite)
 
 

@@ -100,9 +100,8 @@ class Auto(Regressor):
         ]
         self.others_, weights, errors = map(list, zip(*blends, strict=True))
         self.weights_ = np.array(weights)
-        self._errors = np.column_stack(errors)
-        self.held_out_mae_ = np.nanmean(self._errors, axis=0)
-        self.intervals_ = [ScaledInterval.fit(each[~np.isnan(each)]) for each in errors]
+        self.held_out_mae_ = np.array([np.mean(each) for each in errors])
+        self.intervals_ = [ScaledInterval.fit(each) for each in errors]
         return self
 
     def predict(self, X: GraphRows) -> NDArray[np.float64]:
@@ -117,10 +116,6 @@ class Auto(Regressor):
             ]
         )
         return values[:, 0] if self.flat_target_ else values
-
-    def held_out_errors(self) -> NDArray[np.float64]:
-        """Return `(rows, targets)` absolute errors, or NaN. A stored model does not keep them."""
-        return self._errors
 
     @property
     def half_width_(self) -> NDArray[np.float64]:
@@ -189,12 +184,13 @@ class Auto(Regressor):
             models = zip((trees, KernelRidge(), Median()), features, strict=True)
             return [fit_clone(model, matrix[rows], y[rows]) for model, matrix in models]
 
-        known, residuals = ~np.isnan(y), np.full((len(y), 1 + len(features)), np.nan)
+        known, blocks = ~np.isnan(y), []
         for train, test in splits:
             if len(test := test[known[test]]):
                 others = _predictions(fitted(train[known[train]]), [f[test] for f in features])
-                residuals[test] = np.column_stack([by_network[test], *others]) - y[test, None]
-        weights = _likely_weights(residuals[~np.isnan(residuals[:, 0])])
+                blocks.append(np.column_stack([by_network[test], *others]) - y[test, None])
+        residuals = np.vstack(blocks)
+        weights = _likely_weights(residuals)
         return fitted(np.flatnonzero(known)), weights, np.abs(residuals @ weights)
 
 

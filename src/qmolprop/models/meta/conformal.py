@@ -11,7 +11,6 @@ from sklearn.model_selection import GroupKFold, GroupShuffleSplit
 from qmolprop import progress
 from qmolprop.errors import InputError
 from qmolprop.models.base import Wrapper, fit_clone
-from qmolprop.models.meta.delta import Delta
 from qmolprop.models.settings import Seed
 from qmolprop.uncertainty.intervals import ScaledInterval
 
@@ -55,29 +54,19 @@ class Conformal(Wrapper):
             extras = {"groups": groups[rows], "checkpoint_dir": checkpoint_dir}
             return fit_clone(self.estimator, X[rows], y[rows], **extras)
 
-        predicted = np.full(len(y), np.nan)
+        errors: list[float] = []
         for train, test in progress.track(list(splitter.split(y, groups=groups)), "Calibrating"):
             self.estimator_ = fit(train)
-            predicted[test] = self.estimator_.predict(X[test])
-        tested = np.flatnonzero(~np.isnan(predicted))
-        if len(tested) >= _NEGLIGIBLE_SHARE * len(y):
+            errors.extend(np.abs(self.estimator_.predict(X[test]) - y[test]))
+        if len(errors) >= _NEGLIGIBLE_SHARE * len(y):
             self.estimator_ = fit(slice(None))
-        if isinstance(delta := self.estimator_, Delta):
-            predicted[tested] = delta.weigh(
-                y[tested], delta.low_level(X[tested]), predicted[tested]
-            )
-        self._errors = np.abs(predicted - y)
-        self.interval_ = ScaledInterval.fit(self._errors[tested])
-        self.held_out_mae_ = float(np.mean(self._errors[tested]))
+        self.interval_ = ScaledInterval.fit(np.array(errors))
+        self.held_out_mae_ = float(np.mean(errors))
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         X = self._check_predict(X)
         return self.estimator_.predict(X)
-
-    def held_out_errors(self) -> NDArray[np.float64]:
-        """Return each training row's absolute error, or NaN. A stored model does not keep them."""
-        return self._errors
 
     @property
     def half_width_(self) -> float:

@@ -10,16 +10,11 @@ from sklearn.isotonic import IsotonicRegression
 from qmolprop.errors import InputError
 from qmolprop.features.graph_rows import GraphRows
 from qmolprop.models.base import Wrapper, fit_clone
-from qmolprop.models.meta.shipped_baseline import ShippedTarget
 from qmolprop.pretrained.bonds.model import shipped_bond_model
-from qmolprop.pretrained.properties.predictor import shipped_property_predictor
-from qmolprop.uncertainty.estimates import Estimate
 
 Calibration = Literal["none", "isotonic", "residual"]
 CALIBRATIONS: tuple[Calibration, ...] = get_args(Calibration)
 _ROWS_PER_KNOT = 25
-_TRUST_STEPS = 20
-_PRIOR_OF_NO_GAIN = 4.0  # as odds against a gain of any size
 
 
 class Delta(Wrapper):
@@ -29,25 +24,20 @@ class Delta(Wrapper):
     ----------
     estimator : Any of our models, a VQR or QCNN included. `Median` leaves the calibration alone.
     baseline : `column` takes the low level from X's last column. `shipped` predicts it with the
-        shipped bond model, of which the fitted wrapper keeps a copy; X is then graphs.
+        shipped bond model, of which the fitted wrapper keeps a copy; X is then bond graphs.
     calibration : `isotonic` is a rising curve from the low level to y, and `residual` a straight
         line. Beyond the training range the curve goes on with slope 1.
-    shipped_target : For whole molecules, the shipped property that is the low level.
     """
-
-    trust_ = 1.0  # the share of the correction that is used
 
     def __init__(
         self,
         estimator: Any,
         baseline: Literal["column", "shipped"] = "column",
         calibration: Calibration = "none",
-        shipped_target: ShippedTarget | None = None,
     ) -> None:
         self.estimator = estimator
         self.baseline = baseline
         self.calibration = calibration
-        self.shipped_target = shipped_target
 
     def fit(
         self,
@@ -59,11 +49,9 @@ class Delta(Wrapper):
         """Fit. With `checkpoint_dir`, a repeated call resumes."""
         X, y = self._check_fit(X, y)
         if self.baseline == "shipped":
-            if not isinstance(X, GraphRows) or (X.sites is None and self.shipped_target is None):
-                raise InputError("The shipped baseline needs bonds, or a shipped property's name.")
-            self.low_model_: Any = (
-                shipped_property_predictor() if self.shipped_target else shipped_bond_model()
-            )
+            if not isinstance(X, GraphRows) or X.sites is None:
+                raise InputError("The shipped baseline is for bonds: it needs a bond_index column.")
+            self.low_model_ = shipped_bond_model()
         X, low = self._split(X)
         self.knots_, self.shifts_ = _calibration(low, y, self.calibration)
         extras = {"groups": groups, "checkpoint_dir": checkpoint_dir}
@@ -72,25 +60,7 @@ class Delta(Wrapper):
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         X, low = self._split(self._check_predict(X))
-        correction = self._calibrated(low) - low + self.estimator_.predict(X)
-        return low + self.trust_ * correction
-
-    def low_level(self, X: Any) -> NDArray[np.float64]:
-        return self._split(self._check_predict(X))[1]
-
-    def weigh(self, y: NDArray, low: NDArray, corrected: NDArray) -> NDArray[np.float64]:
-        """Set `trust_` from predictions on rows not trained on; return those as it makes them.
-
-        A shipped property is hard to better with a few values, so these must show that they do.
-        """
-        if self.shipped_target is None:
-            return corrected
-        shares = np.linspace(0, 1, _TRUST_STEPS + 1)
-        errors = np.abs(low + shares[:, None] * (corrected - low) - y).mean(axis=1) + 1e-12
-        prior = np.append(_PRIOR_OF_NO_GAIN, np.full(_TRUST_STEPS, 1 / _TRUST_STEPS))
-        posterior = prior * (errors.min() / errors) ** len(y)
-        self.trust_ = float(posterior @ shares / posterior.sum())
-        return low + self.trust_ * (corrected - low)
+        return self._calibrated(low) + self.estimator_.predict(X)
 
     def corrector_input(self, X: Any) -> Any:
         """Return X as `estimator_` reads it."""
@@ -100,7 +70,7 @@ class Delta(Wrapper):
         """Return the low level's own flags. A correction cannot be trusted further than that."""
         if self.baseline == "column":
             return np.full(len(X), "", dtype=object)
-        return self._shipped(X).flags
+        return self.low_model_.estimate(X)["bde"].flags
 
     @property
     def starts_from_encoder(self) -> bool:
@@ -114,15 +84,10 @@ class Delta(Wrapper):
         values = X.descriptors if isinstance(X, GraphRows) else np.asarray(X)
         if self.baseline == "column":
             return X, values[:, -1].astype(float)
-        low = self._shipped(X).values
+        low = self.low_model_.estimate(X)["bde"].values
         if getattr(self.estimator, "reads_graphs", False):
             return X, low
-        return np.column_stack([values, np.nan_to_num(low)]), low
-
-    def _shipped(self, X: GraphRows) -> Estimate:
-        if self.shipped_target:
-            return self.shipped_target.estimate(self.low_model_, X)
-        return self.low_model_.estimate(X)["bde"]
+        return np.column_stack([values, low]), low
 
 
 def _calibration(low: NDArray, y: NDArray, kind: str) -> tuple[NDArray, NDArray]:

@@ -45,10 +45,7 @@ class MoleculeEncoder(Encoder):
         self.sites = nn.Linear(width, n_sites) if n_sites else None
 
     def forward(self, batch: GraphBatch) -> Tensor:
-        return self.read(self.atoms(batch), batch)
-
-    def read(self, atoms: Tensor, batch: GraphBatch) -> Tensor:
-        """Go on from the output of `self.atoms`."""
+        atoms, count = self.atoms(batch), len(batch.sizes)
         pooled = pool_atoms(atoms, batch, scaled_sum(_USUAL_SIZE), mean)
         rows = self.pooled(pooled)[batch.row_graph]
         if self.descriptors:
@@ -58,7 +55,7 @@ class MoleculeEncoder(Encoder):
             return rows
         # Carbons stay at a low floor, so that a hydrocarbon has a value too.
         sites = self.sites(atoms).masked_fill(batch.atoms[:, :1] == 0, -1.5)
-        strongest = soft_maximum(sites, batch.atom_graph, len(batch.sizes), SITE_SHARPNESS)
+        strongest = soft_maximum(sites, batch.atom_graph, count, SITE_SHARPNESS)
         return torch.cat([rows, strongest[batch.row_graph]], dim=1)
 
 

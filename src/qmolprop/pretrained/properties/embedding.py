@@ -1,60 +1,82 @@
-"""What a property model makes of some molecules, whatever the temperature or the head."""
+"""What the property networks read of a molecule, and what they make of it."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from rdkit import Chem
 from torch import Tensor
 
-from qmolprop.features.graph_rows import GraphRows
+from qmolprop.chem.amines import basic_nitrogens
+from qmolprop.features.fingerprints import FINGERPRINTS
+from qmolprop.features.graph_rows import GraphRows, Sites
+from qmolprop.features.graphs import build_graphs
 from qmolprop.nn.pooling import sum_by
-from qmolprop.pretrained.properties.network import PKA_SCALE, WHOLE, combined_pka
+from qmolprop.nn.training import predict
+from qmolprop.pretrained.properties.networks import Ensemble, combine_sites
 
 
-class Part(NamedTuple):
-    """The rows of one `kind`: the whole molecules, their basic sites or their acidic ones."""
+class PropertyInputs(NamedTuple):
+    """A row for each molecule, with its `bulk` descriptors, and one for each basic nitrogen."""
 
-    kind: int
-    rows: GraphRows
-    vectors: Tensor
-    outputs: Tensor  # the laws' inputs, or a site's one pKa
-    disagreements: Tensor  # on each of this kind's properties, in error units
+    molecules: GraphRows
+    nitrogens: GraphRows
 
-    @property
-    def atoms(self) -> NDArray[np.int64]:
-        """Each site's atom, counted within its molecule."""
-        assert self.rows.sites is not None
-        return self.rows.sites.index
+    @classmethod
+    def of(cls, mols: Sequence[Chem.Mol]) -> Self:
+        graphs, bulk = build_graphs(mols), [FINGERPRINTS["bulk"](mol) for mol in mols]
+        pairs = [(number, atom) for number, mol in enumerate(mols) for atom in basic_nitrogens(mol)]
+        owners, atoms = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+        return cls(
+            molecules=GraphRows.of(graphs, np.arange(len(mols))).with_descriptors(np.array(bulk)),
+            nitrogens=GraphRows.of(graphs, owners, Sites.at_atoms(atoms)),
+        )
 
-    def combined(self, site_pkas: Tensor) -> Tensor:
-        """Return each molecule's pKa, or NaN if it has no such site."""
-        molecule = torch.tensor(self.rows.graph)
-        pkas = combined_pka(site_pkas, molecule, len(self.rows.graphs), self.kind)
-        return pkas.masked_fill(pkas.isinf(), torch.nan)
 
-    def shares(self) -> Tensor:
-        """Return the share of its molecule's first proton that each site takes, or gives."""
-        pkas = PKA_SCALE * self.outputs[:, 0]
-        return 10 ** (self.kind * (pkas - self.combined(pkas)[self.rows.graph]))
+class EnsembleOutput(NamedTuple):
+    """One ensemble's view of each molecule."""
 
-    def by_molecule(self, values: Tensor) -> Tensor:
-        """Return `(molecules, k)` from `(rows, k)`. Sites count by their `shares`."""
-        if self.kind == WHOLE:
-            return values
-        molecule = torch.tensor(self.rows.graph)
-        return sum_by(values * self.shares()[:, None], molecule, len(self.rows.graphs))
-
-    def strongest_atoms(self) -> NDArray[np.int64]:
-        """Return each molecule's strongest site, or -1. Of equivalent ones it is the first."""
-        order = np.lexsort((-self.atoms, self.shares().numpy().round(3)))
-        strongest = np.full(len(self.rows.graphs), -1)
-        strongest[self.rows.graph[order]] = self.atoms[order]
-        return strongest
+    vectors: Tensor  # (molecules, width of all members)
+    outputs: Tensor  # (molecules, outputs)
+    member_outputs: Tensor  # (molecules, members, outputs)
 
 
 class MoleculeEmbedding(NamedTuple):
-    """`molecules` has a row for each, and `parts` is by kind."""
+    """What the networks make of each molecule, whatever the temperature or the head."""
 
     molecules: GraphRows
-    parts: dict[int, Part]
+    basicity: EnsembleOutput
+    physical: EnsembleOutput
+    most_basic_atom: NDArray[np.int64]  # (molecules,), or -1
+
+
+def run_on_rows(ensemble: Ensemble, rows: GraphRows) -> EnsembleOutput:
+    """Return the ensemble's view of each row."""
+    shape = len(ensemble.members), ensemble.n_outputs
+    width = ensemble.width + len(ensemble.members) * ensemble.n_outputs
+    found = torch.from_numpy(predict(ensemble, rows)) if len(rows) else torch.empty(0, width)
+    member_outputs = found[:, ensemble.width :].unflatten(1, shape)
+    return EnsembleOutput(found[:, : ensemble.width], member_outputs.mean(dim=1), member_outputs)
+
+
+def run_on_nitrogens(
+    ensemble: Ensemble, nitrogens: GraphRows, pka_unit: float
+) -> tuple[EnsembleOutput, NDArray[np.int64]]:
+    """Return the view of each molecule, and its most basic atom or -1.
+
+    A molecule's vector is that of its nitrogens, weighted by the share of protons that each takes.
+    """
+    assert nitrogens.sites is not None
+    sites, count = run_on_rows(ensemble, nitrogens), len(nitrogens.graphs)
+    owner = torch.tensor(nitrogens.graph)
+    pka = combine_sites(sites.outputs, owner, count, pka_unit)
+    member_pka = combine_sites(sites.member_outputs.flatten(1), owner, count, pka_unit)
+    shares = 10 ** (pka_unit * (sites.outputs - pka[owner]))
+    # Of equivalent nitrogens the first is named, whatever the rounding errors.
+    order = np.lexsort((-nitrogens.sites.index, shares.flatten().numpy().round(3)))
+    most_basic = np.full(count, -1)
+    most_basic[nitrogens.graph[order]] = nitrogens.sites.index[order]
+    vectors = sum_by(sites.vectors * shares, owner, count)
+    return EnsembleOutput(vectors, pka, member_pka[:, :, None]), most_basic

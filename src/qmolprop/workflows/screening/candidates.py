@@ -11,7 +11,7 @@ from rdkit.Chem import Descriptors
 from qmolprop.chem.amines import amines
 from qmolprop.chem.drawing import sketch
 from qmolprop.features.graphs import build_graphs
-from qmolprop.pretrained.properties.table import VAPOR_PRESSURE, VISCOSITY
+from qmolprop.tables.conditions import TEMPERATURE
 from qmolprop.tables.pipeline import RowPipeline
 from qmolprop.units import CELSIUS_ZERO_K
 from qmolprop.workflows.properties import predict_rows
@@ -35,8 +35,7 @@ class _Chemistry(NamedTuple):
 def assess(pipeline: RowPipeline, for_page: bool, chunk: pd.DataFrame) -> pd.DataFrame:
     """Return the columns of `predict`, the chemistry and the weakest bond, numbered from 0."""
     rows = pipeline(chunk)
-    results, queries = predict_rows(pipeline, rows)
-    embedding = queries.embedding if queries else None
+    results, embedding = predict_rows(pipeline, rows)
     mols = [molecule.mol for molecule in rows.molecules]
     types = _Chemistry.__annotations__ | {"nitrosamine_risk": "boolean"}
     each = pd.DataFrame(map(_chemistry, mols), columns=_Chemistry._fields).astype(types)
@@ -45,9 +44,8 @@ def assess(pipeline: RowPipeline, for_page: bool, chunk: pd.DataFrame) -> pd.Dat
     if for_page and embedding:
         each = each.assign(sketch=[sketch(mol) for mol in mols], curves=_curves(embedding))
     each = each.reindex(rows.molecule_numbers).reset_index(drop=True)
-    flag, reason = (f"{WEAKEST_BOND}_{part}" for part in ("in_domain", "domain_reason"))
-    each = each.assign(**{flag: each[flag].eq(True), reason: each[reason].fillna("")})
-    return pd.DataFrame(results).join(each)
+    flag = f"{WEAKEST_BOND}_in_domain"
+    return pd.DataFrame(results).join(each.assign(**{flag: each[flag].eq(True)}))
 
 
 def _chemistry(mol: Chem.Mol) -> _Chemistry:
@@ -80,6 +78,6 @@ def _curves(embedding: MoleculeEmbedding) -> list[dict[str, list[int]]]:
         .reshape(count, -1)
         .tolist()
         for p in model.properties
-        if p.name in (VISCOSITY, VAPOR_PRESSURE)
+        if TEMPERATURE.name in p.limits
     }
     return [{name: each[number] for name, each in curves.items()} for number in range(count)]

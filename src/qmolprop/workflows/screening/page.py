@@ -6,14 +6,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from qmolprop.pretrained.properties.table import (
-    BOILING_POINT,
-    MELTING_POINT,
-    PKA,
-    VAPOR_PRESSURE,
-    VISCOSITY,
-    Property,
-)
+from qmolprop.pretrained.properties.table import Property
 from qmolprop.reports.report import Report
 from qmolprop.units import CELSIUS_ZERO_K
 from qmolprop.workflows.screening.candidates import CURVE_DEGC, PAGE_ONLY
@@ -24,7 +17,6 @@ _SHOWN = [
     *("label", "rank", "score", "pareto", "predicted_smiles", "note", "error", *PAGE_ONLY),
     *("pka_nitrogen", "amine_classes", "weakest_bond", "weakest_bond_radical", *EXACT),
 ]
-_ALWAYS_SHOWN = PKA, VISCOSITY, VAPOR_PRESSURE, BOILING_POINT, MELTING_POINT
 _DISPLAY = ("name", "quantity", "label", "unit", "is_log10", "decimals")
 
 
@@ -37,8 +29,6 @@ def screen_report(
 ) -> Report:
     """Return the page for the rows of `results`, beside MEA's one row in `reference`."""
     celsius = f"{temperature_K - CELSIUS_ZERO_K:.4g}"
-    wanted = {*_ALWAYS_SHOWN, *(criterion.quantity for criterion in criteria)}
-    properties = [p for p in properties if p.name in wanted]
     predicted = [*(p.name for p in properties), WEAKEST_BOND]
     shown = _SHOWN + [
         f"{name}_{part}" for name in predicted for part in ("pred", "upper", "in_domain")

@@ -13,11 +13,13 @@ from qmolprop.files import check_outputs
 from qmolprop.pretrained.properties.predictor import shipped_property_predictor
 from qmolprop.pretrained.properties.table import Property
 from qmolprop.reports.report import PAGE
+from qmolprop.tables import columns
 from qmolprop.tables.conditions import TEMPERATURE
+from qmolprop.tables.numbers import as_text
+from qmolprop.tables.pipeline import RowPipeline
 from qmolprop.tables.sources import Molecules, TableInMemory, TableSource, as_source
 from qmolprop.tables.streaming import check_no_errors, map_chunks
 from qmolprop.tables.writing import join_results
-from qmolprop.workflows.evidence import row_titles
 from qmolprop.workflows.properties import property_pipeline
 from qmolprop.workflows.screening.candidates import PAGE_ONLY, assess
 from qmolprop.workflows.screening.criteria import DEFAULT_FILE, rank, read_criteria
@@ -50,7 +52,7 @@ def screen(
     folder = None if output is None else Path(output)
     if folder:
         check_outputs([folder / _TABLE, folder / PAGE], [source.path])
-    properties = shipped_property_predictor().reported
+    properties = shipped_property_predictor().properties
     rules = read_criteria(criteria, [*(p.name for p in properties), WEAKEST_BOND])
     candidates = TableInMemory(given := source.whole(MAX_CANDIDATES, "A screen"))
     kelvin = _one_temperature(candidates, smiles_column, temperature_K)
@@ -68,7 +70,7 @@ def screen(
     results = pd.concat([ranking[first], *parts, found[last]], axis=1)
     table = join_results(given, results.drop(columns=PAGE_ONLY, errors="ignore"))
     if folder:
-        labelled = results.assign(label=row_titles(given, pipeline))
+        labelled = results.assign(label=_labels(given, pipeline))
         report = screen_report(labelled, reference.assign(label="MEA"), properties, rules, kelvin)
         report.attach(table, _TABLE)
         if criteria is None and not (folder / _CRITERIA).exists():
@@ -97,6 +99,12 @@ def _one_temperature(
             f"{min(found):g} to {max(found):g} K. Give one, in the table or by --temperature."
         )
     return found.pop()
+
+
+def _labels(given: pd.DataFrame, pipeline: RowPipeline) -> list[str]:
+    """Return what the page calls each row: its names and identifiers, or the molecule as given."""
+    names, molecules = columns.compound_names(given), as_text(given[pipeline.molecule_heading])
+    return [name or text for name, text in zip(names, molecules, strict=True)]
 
 
 def _relative_to(

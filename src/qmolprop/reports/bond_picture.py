@@ -1,4 +1,4 @@
-"""Molecules with numbered atoms and coloured bonds or sites, beside a chart of their values."""
+"""Molecules with numbered atoms and coloured bonds, each beside a chart of its bond energies."""
 
 import io
 import textwrap
@@ -13,12 +13,12 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
+from qmolprop.chem.bonds import Bond
 from qmolprop.chem.drawing import draw_numbered
 from qmolprop.chem.numbering import AtomNames
-from qmolprop.errors import InputError
 
 _WEAK_TO_STRONG = LinearSegmentedColormap.from_list("bonds", ["#f4614a", "#fbdc7d", "#80b8e6"])
-MAX_DRAWN = 24
+_MIN_SPAN_KCAL_MOL = 10  # so that nearly equal bonds do not get opposite colours
 _MAX_CHARTED = 20
 # Sizes in points, from the top left corner of a molecule's panel.
 _PANEL_WIDTH, _PANEL_HEIGHT, _FOOTER_HEIGHT = 800, 440, 30
@@ -27,45 +27,30 @@ _CHART_LEFT, _CHART_WIDTH, _CHART_ROW = 610, 170, 16
 _PNG_SCALE = 2  # pixels a point
 
 
-class Mark(NamedTuple):
-    """A value with its interval, at one `atom` or at one `bond`, by index."""
+class DrawnBond(NamedTuple):
+    """A bond with its energy and interval in kcal/mol, and whether to rely on them."""
 
-    label: str
-    value: float
+    bond: Bond
+    energy: float
     lower: float
     upper: float
     in_domain: bool
-    atom: int | None = None
-    bond: int | None = None
 
 
 class DrawnMolecule(NamedTuple):
-    """One panel of the picture. Its first `marks` matter most."""
+    """One panel of the picture."""
 
     title: str
     names: AtomNames
-    marks: list[Mark]
+    bonds: list[DrawnBond]
     note: str
 
 
-class Legend(NamedTuple):
-    """What the marks stand for. `least_span` keeps nearly equal ones from opposite colours."""
-
-    axis: str
-    least_span: float
-    first_ones: str
-    footer: str
-
-
-def draw_marked(molecules: Sequence[DrawnMolecule], legend: Legend, kind: str) -> bytes:
-    """Return an `svg` or `png` picture. One colour scale spans all the marks given."""
-    if kind not in ("svg", "png"):
-        raise InputError("A drawing's file name must end in .svg or .png.")
-    if not 1 <= len(molecules) <= MAX_DRAWN:
-        raise InputError(f"A drawing holds 1 to {MAX_DRAWN} predicted molecules.")
-    values = [mark.value for molecule in molecules for mark in molecule.marks] or [0.0]
-    highest = max(*values, min(values) + legend.least_span)
-    scale = ScalarMappable(Normalize(min(values), highest), _WEAK_TO_STRONG)
+def draw_bond_energies(molecules: Sequence[DrawnMolecule], level: str, kind: str) -> bytes:
+    """Return an `svg` or `png` picture. One colour scale spans all the bonds given."""
+    energies = [bond.energy for molecule in molecules for bond in molecule.bonds]
+    highest = max(*energies, min(energies) + _MIN_SPAN_KCAL_MOL)
+    scale = ScalarMappable(Normalize(min(energies), highest), _WEAK_TO_STRONG)
     columns = 1 if len(molecules) < 3 else 2
     width = _PANEL_WIDTH * columns
     height = _PANEL_HEIGHT * -(-len(molecules) // columns) + _FOOTER_HEIGHT
@@ -83,17 +68,18 @@ def draw_marked(molecules: Sequence[DrawnMolecule], legend: Legend, kind: str) -
         x, y = _PANEL_WIDTH * (number % columns), _PANEL_HEIGHT * (number // columns)
         write(_lines(molecule.title, 80, 1), x + 10, y + 8, size=14, weight="bold")
         write(_lines(molecule.note, 90, 3), x + 10, y + 394, size=9.5)
-        if charted := molecule.marks[:_MAX_CHARTED]:
-            down = _CHART_ROW * (len(charted) + 1)
-            chart = axes(x + _CHART_LEFT, y + 45, _CHART_WIDTH, down)
-            bar = axes(x + _CHART_LEFT, y + 45 + down, _CHART_WIDTH, 8)
-            _chart(chart, bar, charted, scale, legend.axis)
-            if len(molecule.marks) > len(charted):
-                title = f"The {len(charted)} {legend.first_ones} of {len(molecule.marks)}"
-                chart.set_title(title, size=9, pad=2)
+        ranked = sorted(molecule.bonds, key=lambda drawn: drawn.energy)
+        charted = ranked[:_MAX_CHARTED]
+        down = _CHART_ROW * (len(charted) + 1)
+        chart = axes(x + _CHART_LEFT, y + 45, _CHART_WIDTH, down)
+        _chart(
+            chart, axes(x + _CHART_LEFT, y + 45 + down, _CHART_WIDTH, 8), charted, molecule, scale
+        )
+        if len(ranked) > len(charted):
+            chart.set_title(f"The {len(charted)} weakest of {len(ranked)}", size=9, pad=2)
         left, top, across, down = _STRUCTURE
         zoom = _PNG_SCALE if kind == "png" else 1
-        picture = _structure(molecule, scale, (across, down), zoom, kind)
+        picture = _structure(molecule.names, ranked, scale, (across, down), zoom, kind)
         if kind == "png":
             holder = axes(x + left, y + top, across, down)
             holder.imshow(imread(io.BytesIO(picture)))
@@ -101,7 +87,10 @@ def draw_marked(molecules: Sequence[DrawnMolecule], legend: Legend, kind: str) -
         else:  # RDKit's own SVG goes into the figure's, so it stays sharp
             body = picture[picture.index(b"<svg") + len(b"<svg") :]
             nested.append(f'<svg x="{x + left}" y="{y + top}"'.encode() + body)
-    footer = f"{legend.footer} Lines are 90% intervals, and ? is out of domain."
+    footer = (
+        f"At the {level}. Lines are 90% intervals, and ? is out of domain. "
+        "A coloured atom marks its bond to hydrogen."
+    )
     write(footer, 10, height - 22, size=9.5, color="dimgrey")
     buffer = io.BytesIO()
     with rc_context({"svg.fonttype": "none"}):
@@ -117,35 +106,45 @@ def _lines(text: str, width: int, most: int) -> str:
     return "\n".join(lines[:most]) + ("…" if len(lines) > most else "")
 
 
-def _chart(ax: Axes, bar: Axes, marks: list[Mark], scale: ScalarMappable, axis: str) -> None:
-    """Draw the marks, the first on top, over the colour scale."""
-    values, lowers, uppers = np.array([(m.value, m.lower, m.upper) for m in marks]).T
-    places = np.arange(len(marks))
+def _chart(
+    ax: Axes, bar: Axes, bonds: list[DrawnBond], molecule: DrawnMolecule, scale: ScalarMappable
+) -> None:
+    """Draw the bonds, the weakest on top, over the colour scale."""
+    _, energies, lowers, uppers, flags = map(list, zip(*bonds, strict=True))
+    places = np.arange(len(bonds))
     ax.hlines(places, lowers, uppers, color="dimgrey", linewidth=1)
-    colours = scale.to_rgba(values)
-    ax.scatter(values, places, s=60, c=colours, edgecolors="dimgrey", linewidths=0.6, zorder=2)
-    labels = [f"{m.label} {m.value:5.1f}{' ' if m.in_domain else '?'}" for m in marks]
+    colours = scale.to_rgba(np.array(energies))
+    ax.scatter(energies, places, s=60, c=colours, edgecolors="dimgrey", linewidths=0.6, zorder=2)
+    labels = [
+        f"{'-'.join(molecule.names.of_bond(drawn.bond))} {drawn.energy:5.1f}{' ' if flag else '?'}"
+        for drawn, flag in zip(bonds, flags, strict=True)
+    ]
     spanned = np.array([*lowers, *uppers, *scale.get_clim()])
     limits = spanned.min() - 2, spanned.max() + 2
-    ax.set(xlim=limits, ylim=(len(marks), -1), xticks=[])
+    ax.set(xlim=limits, ylim=(len(bonds), -1), xticks=[])
     ax.set_yticks(places, [label.replace(" ", "\N{NO-BREAK SPACE}") for label in labels])
     ax.tick_params(length=0, labelsize=10.5, labelfontfamily="monospace")
     ax.grid(axis="y", color="0.92")
     ax.set_frame_on(False)
     gradient = scale.to_rgba(np.linspace(*limits, 200)[None])
     bar.imshow(gradient, aspect="auto", extent=(*limits, 0, 1))
-    bar.set(yticks=[], xlabel=axis, frame_on=False)
+    bar.set(yticks=[], xlabel="BDE, kcal/mol", frame_on=False)
 
 
 def _structure(
-    molecule: DrawnMolecule, scale: ScalarMappable, size: tuple[int, int], zoom: int, kind: str
+    names: AtomNames,
+    ranked: list[DrawnBond],
+    scale: ScalarMappable,
+    size: tuple[int, int],
+    zoom: int,
+    kind: str,
 ) -> bytes:
-    names, atoms, bonds = molecule.names, {}, {}
-    for mark in reversed(molecule.marks):  # an atom with several shows the first
-        colour = tuple(map(float, scale.to_rgba(np.array(mark.value))[:3]))
-        if mark.bond is not None:
-            bonds[mark.bond] = colour
-        elif mark.atom is not None:
-            atoms[mark.atom] = colour
+    atoms, bonds = {}, {}
+    for drawn in reversed(ranked):  # an atom shows its weakest hydrogen
+        colour = tuple(map(float, scale.to_rgba(np.array(drawn.energy))[:3]))
+        if drawn.bond.end is None:
+            atoms[drawn.bond.begin] = colour
+        else:
+            bonds[drawn.bond.bond_index] = colour
     pixels = size[0] * zoom, size[1] * zoom
     return draw_numbered(names.molecule.mol, names.numbers, atoms, bonds, pixels, kind)
