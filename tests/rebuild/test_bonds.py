@@ -75,8 +75,10 @@ def test_teachers_label_only_new_molecules(g4):
 
 
 def test_rebuilding_on_made_up_tables(g4, tmp_path):
-    network = NetworkPlan(width=64, n_layers=2, dropout=0.1, epochs=2, batch_size=64)
-    plan = TrainingPlan(teachers=(replace(network, width=32),) * 2, student=network, n_small=60)
+    network = NetworkPlan(
+        width=64, n_layers=2, dropout=0.1, epochs=2, batch_size=64, learning_rate=4e-3
+    )
+    plan = TrainingPlan(teachers=(network, replace(network, width=32)), student=network, n_small=60)
     scores = rebuild_bond_model(tmp_path, [g4], plan=plan).set_index("subset")
     assert {"bond table, test", "PFAS, test", "rare", "crowded"} <= set(scores.index)
     assert np.isfinite(scores["bde_mae"]).all()

@@ -29,7 +29,7 @@ class Reducer(TransformerMixin, BaseEstimator):
         if self.n_components is not None and X.shape[1] > self.n_components:
             scaled, self.projection_ = self._limited(X), np.zeros((X.shape[1], self.n_components))
             rank = np.linalg.matrix_rank(np.cov(scaled.T, bias=True), hermitian=True)
-            if rank and np.ptp(y):
+            if rank and np.ptp(np.asarray(y)):
                 with warnings.catch_warnings():
                     warnings.filterwarnings("ignore", "y residual is constant")
                     pls = PLSRegression(min(rank, self.n_components), scale=False).fit(scaled, y)

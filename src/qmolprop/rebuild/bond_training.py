@@ -34,7 +34,6 @@ _FEW_BRANCHES, _MANY_BRANCHES = 5, 8
 # How often an epoch has the molecules that are few but matter.
 _REPEATS_BY_SOURCE = {"commercial halides": 3, "halocarbons": 3, "PFAS": 4}
 _CROWDED_REPEATS, _ONE_ATOM_REPEATS = 3, 20
-_LEARNING_RATE = 4e-3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,18 +42,23 @@ class NetworkPlan:
     dropout: float
     epochs: int
     batch_size: int
+    learning_rate: float
     n_layers: int = 6
 
 
-_TEACHER = NetworkPlan(width=256, dropout=0.05, epochs=120, batch_size=512)
+_TEACHER = NetworkPlan(width=128, dropout=0.04, epochs=110, batch_size=256, learning_rate=3e-3)
+_STUDENT = NetworkPlan(width=128, dropout=0.0, epochs=10, batch_size=512, learning_rate=1.5e-3)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingPlan:
-    """The student is the network that ships. `n_small` is as `transfer_bonds` takes it."""
+    """The student ships. It starts from the first teacher, which must have its size.
 
-    teachers: tuple[NetworkPlan, ...] = (_TEACHER,) * 4
-    student: NetworkPlan = NetworkPlan(width=128, dropout=0.0, epochs=60, batch_size=768)
+    `n_small` is as `transfer_bonds` takes it.
+    """
+
+    teachers: tuple[NetworkPlan, ...] = (_TEACHER, _TEACHER)
+    student: NetworkPlan = _STUDENT
     n_small: int = 400_000
 
 
@@ -113,7 +117,8 @@ def train_on_levels(
     jobs = [partial(fit, *computed, each, seed + n) for n, each in enumerate(plan.teachers, 1)]
     teachers = [teacher.to(torch_device(device)) for teacher in run_jobs(jobs, batch_size=1)]
     table = _labelled(table, rows, teachers)
-    student = fit(table[is_computed | is_taught], rows[is_computed | is_taught], plan.student, seed)
+    is_used = is_computed | is_taught
+    student = fit(table[is_used], rows[is_used], plan.student, seed, start=teachers[0])
     return Trained(_as_encoder(student.network, plan.student), table)
 
 
@@ -139,10 +144,13 @@ def _fit(
     *,
     device: str,
     checkpoints: Path,
+    start: WithXtb | None = None,
 ) -> WithXtb:
     with seeded(seed):
         encoder = BondEncoder(plan.width, plan.n_layers, plan.dropout, 0)
         network = WithXtb(Network(encoder, OffsetHead(encoder.width, len(_CENTRES_KCAL_MOL))))
+    if start is not None:
+        network.load_state_dict(start.state_dict())
     branches = nearby_branches(rows)
     energies = table[list(_CENTRES_KCAL_MOL)].to_numpy() - list(_CENTRES_KCAL_MOL.values())
     xtb = table[XTB_ENERGY].to_numpy() - _CENTRES_KCAL_MOL["bde"] - _USUAL_XTB_EXCESS_KCAL_MOL
@@ -150,7 +158,7 @@ def _fit(
     uncrowded = np.where(branches <= _FEW_BRANCHES, xtb, np.nan)
     targets = (np.column_stack([energies, uncrowded, xtb]) / _SCALE_KCAL_MOL).astype(np.float32)
     tolerances = (*[0.0] * (targets.shape[1] - 1), _XTB_TOLERANCE_KCAL_MOL / _SCALE_KCAL_MOL)
-    schedule = encoder_schedule(plan.epochs, plan.batch_size, _LEARNING_RATE)
+    schedule = encoder_schedule(plan.epochs, plan.batch_size, plan.learning_rate)
     lines, units = repeated(rows.graph, _repeats(table, rows, branches))
     train(
         network.to(torch_device(device)),

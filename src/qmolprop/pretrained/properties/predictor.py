@@ -137,7 +137,7 @@ class PropertyPredictor:
         )
         excess_size = np.log(embedding.molecules.sizes[molecule] / _USUAL_SIZE).clip(min=0)
         is_base = embedding.most_basic_atom[molecule] >= 0
-        features = {}
+        features: Values = {}
         for p in self.properties:
             distance = distances[p.name].clip(min=self.least_distances_[p.name])
             disagreement, centre = members[p.name].std(axis=1, ddof=1), members[p.name].mean(axis=1)
