@@ -26,10 +26,10 @@ def test_a_correction_never_turns_a_flag_on():
 
 def test_parts_that_were_fitted_to_another_encoder_are_refused():
     shipped = shipped_bond_model("g4")
-    other = PretrainedEncoder(shipped.encoder.width, shipped.encoder.n_layers, 2)
+    other = PretrainedEncoder(shipped.encoder.width, shipped.encoder.n_layers, 1)
     other.network_ = copy.deepcopy(shipped.encoder.network_)
     BondModel(other, shipped.readout, shipped.correction)
-    other = PretrainedEncoder(other.width, other.n_layers, 2)
+    other = PretrainedEncoder(other.width, other.n_layers, 1)
     other.network_ = other.build()
     readout = copy.copy(shipped.readout)
     readout.encoder_checksum = other.checksum
@@ -40,8 +40,8 @@ def test_parts_that_were_fitted_to_another_encoder_are_refused():
 @pytest.mark.parametrize(
     ("smiles", "bond_type", "reason"),
     [
-        ("CC(C)(C)N(C(C)(C)C)N(C(C)(C)C)C(C)(C)C", "N-N", "more crowded than the N-N bonds"),
-        ("CCSSCC", "S-S", "too few S-S bonds"),
+        ("CC(C)(C)C(C(C)(C)C)(C(C)(C)C)[Si](C(C)(C)C)(C(C)(C)C)F", "F-Si", "more crowded than"),
+        ("CCSI", "I-S", "too few I-S bonds"),
         ("C" * 51, "C-H", "outside 1 to 50 heavy atoms"),
         ("CCCCI(=O)=O", "C-H", "atoms like this I"),
         ("CCO", "C-C", ""),
@@ -63,3 +63,25 @@ def test_the_experiment_level_is_wider_than_dft_and_widest_without_measurements(
     assert (level["bde_pred"] - dft["bde_pred"]).abs().between(0.01, 4).all()
     assert level["in_domain"].all()
     assert set(level["level"]) == {"experiment"}
+
+
+@pytest.mark.parametrize(
+    ("smiles", "bond_type", "measured"),
+    [
+        ("C", "C-H", 105.0),
+        ("N", "H-N", 107.6),
+        ("O", "H-O", 118.8),
+        ("CSSC", "S-S", 65.2),
+        ("C[SiH3]", "H-Si", 92.7),
+    ],
+)
+def test_the_simplest_molecules_are_near_their_handbook_values(smiles, bond_type, measured):
+    assert predict_bde(smiles, bond_types=bond_type)["bde_pred"].item() == pytest.approx(
+        measured, abs=4
+    )
+
+
+def test_bulky_groups_weaken_a_bond():
+    hexamethyl, crowded = "CC(C)(C)C(C)(C)C", "CC(C)(C)C(C)(C(C)(C)C)C(C)(C)C"
+    plain, strained = predict_bde([hexamethyl, crowded], bond_types="C-C", weakest=1)["bde_pred"]
+    assert strained < plain - 10

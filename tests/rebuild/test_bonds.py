@@ -15,8 +15,8 @@ from qmolprop.nn.batches import collate
 from qmolprop.nn.encoders.gated import BondEncoder, OffsetHead
 from qmolprop.nn.network import Network
 from qmolprop.rebuild import bond_levels, bond_transfer
-from qmolprop.rebuild.bond_training import NetworkPlan, TrainingPlan, WithXtb, XtbOffset
-from qmolprop.rebuild.bonds import rebuild_bond_model
+from qmolprop.rebuild.bond_training import NetworkPlan, TrainingPlan, WithXtb, XtbOffset, _tied
+from qmolprop.rebuild.bonds import _is_rare, rebuild_bond_model
 from tests.samples import MOLECULES, bond_rows
 
 PERFLUOROALKANES = ["F" + "C(F)(F)" * n + "F" for n in range(2, 9)]
@@ -89,6 +89,15 @@ def test_rebuilding_on_made_up_tables(g4, tmp_path):
     assert "B-C" not in readout.domain_.bond_types  # xTB alone has it
     water = graph_rows(pd.DataFrame({"smiles": ["O"], "bond_index": [0]}))
     assert readout.domain_.bond_flags(water)[0] == readout.domain_.molecule_flags(water)[0] == ""
+
+
+def test_only_a_rare_bonds_composite_value_stands_in_for_dft(g4):
+    corpus = bond_levels.all_levels([g4], g4.parent, seed=0)
+    tied = _tied(corpus, _is_rare(corpus, graph_rows(corpus)))
+    filled = tied[corpus["bde"].isna() & tied["bde"].notna()]
+    assert "C-Si" in set(filled["bond_type"])
+    assert filled["bde"].equals(filled[bond_levels.COMPOSITE].rename("bde"))
+    assert len(filled) < corpus[bond_levels.COMPOSITE].count() / 2
 
 
 def test_each_xtb_output_teaches_one_part():

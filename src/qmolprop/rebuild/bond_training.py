@@ -46,8 +46,8 @@ class NetworkPlan:
     n_layers: int = 6
 
 
-_TEACHER = NetworkPlan(width=128, dropout=0.04, epochs=110, batch_size=256, learning_rate=3e-3)
-_STUDENT = NetworkPlan(width=128, dropout=0.0, epochs=10, batch_size=512, learning_rate=1.5e-3)
+_TEACHER = NetworkPlan(width=128, dropout=0.04, epochs=60, batch_size=256, learning_rate=3e-3)
+_STUDENT = NetworkPlan(width=128, dropout=0.0, epochs=7, batch_size=512, learning_rate=1.5e-3)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ class TrainingPlan:
     `n_small` is as `transfer_bonds` takes it.
     """
 
-    teachers: tuple[NetworkPlan, ...] = (_TEACHER, _TEACHER)
+    teachers: tuple[NetworkPlan, ...] = (_TEACHER,) * 4
     student: NetworkPlan = _STUDENT
     n_small: int = 400_000
 
@@ -104,22 +104,32 @@ class WithXtb(nn.Module):
 def train_on_levels(
     table: pd.DataFrame,
     rows: GraphRows,
+    is_rare: NDArray[np.bool_],
     plan: TrainingPlan,
     *,
     device: str,
     seed: int,
     checkpoints: Path,
 ) -> Trained:
-    """Train on the `rows` of `all_levels` and `transfer_bonds`, joined. The same call resumes."""
+    """Train on the `rows` of `all_levels` and `transfer_bonds`, joined. The same call resumes.
+
+    A rare bond's composite value trains the DFT output too, which nothing else would tie down.
+    """
     fit = partial(_fit, device=device, checkpoints=checkpoints)
     is_computed, is_taught = ((table["part"] == part).to_numpy() for part in ("train", TAUGHT))
-    computed = table[is_computed], rows[is_computed]
+    computed = _tied(table, is_rare)[is_computed], rows[is_computed]
     jobs = [partial(fit, *computed, each, seed + n) for n, each in enumerate(plan.teachers, 1)]
     teachers = [teacher.to(torch_device(device)) for teacher in run_jobs(jobs, batch_size=1)]
     table = _labelled(table, rows, teachers)
     is_used = is_computed | is_taught
-    student = fit(table[is_used], rows[is_used], plan.student, seed, start=teachers[0])
+    student = fit(
+        _tied(table, is_rare)[is_used], rows[is_used], plan.student, seed, start=teachers[0]
+    )
     return Trained(_as_encoder(student.network, plan.student), table)
+
+
+def _tied(table: pd.DataFrame, is_rare: NDArray[np.bool_]) -> pd.DataFrame:
+    return table.fillna({"bde": table[COMPOSITE].where(is_rare)})
 
 
 def _labelled(table: pd.DataFrame, rows: GraphRows, teachers: list[WithXtb]) -> pd.DataFrame:

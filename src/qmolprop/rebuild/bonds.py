@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import NDArray
 
 from qmolprop.datasets.xtb_bonds import XTB_ENERGY
 from qmolprop.features.graph_rows import GraphRows, graph_rows
@@ -48,10 +49,18 @@ def rebuild_bond_model(
     checkpoints, plan = folder / "checkpoints", plan or TrainingPlan()
     corpus = all_levels(files, checkpoints, seed)
     table = pd.concat([corpus, transfer_bonds(corpus, plan.n_small, seed)], ignore_index=True)
+    rows = graph_rows(table)
     encoder, table = train_on_levels(
-        table, graph_rows(table), plan, device=device, seed=seed, checkpoints=checkpoints
+        table, rows, _is_rare(table, rows), plan, device=device, seed=seed, checkpoints=checkpoints
     )
     return _read_out(encoder, table, folder, seed)
+
+
+def _is_rare(table: pd.DataFrame, rows: GraphRows) -> NDArray[np.bool_]:
+    """Mark the bonds whose type, or one of whose atoms, the DFT values in training lack."""
+    has_dft = ((table["part"] == "train") & table["bde"].notna()).to_numpy()
+    domain = replace(Domain.of(rows[has_dft], None, MIN_MOLECULES), most_branches=None)
+    return domain.bond_flags(rows) != ""
 
 
 def _read_out(

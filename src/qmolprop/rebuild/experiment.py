@@ -6,14 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import HuberRegressor
+from scipy.spatial.distance import pdist
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
+from sklearn.svm import SVR
 
 from qmolprop.datasets.bond_corpus import tested_skeletons
 from qmolprop.datasets.measured_bonds import load_measured_bonds
 from qmolprop.datasets.splits import fixed_folds
+from qmolprop.features.bond_features import rich_features
 from qmolprop.features.graph_rows import graph_rows
-from qmolprop.pretrained.bonds.experiment import ExperimentLevel, shift_terms, uncertainty_features
+from qmolprop.pretrained.bonds.experiment import (
+    ExperimentLevel,
+    shift_terms,
+    similarities,
+    uncertainty_features,
+)
 from qmolprop.pretrained.bonds.levels import LevelCorrection
 from qmolprop.pretrained.bonds.model import shipped_bond_model
 from qmolprop.rebuild.bond_calibration import summarise_by
@@ -24,8 +31,11 @@ from qmolprop.tables.writing import write_csv
 from qmolprop.uncertainty.intervals import ScaledInterval
 
 _MIN_MEASURED = 20  # bonds of a type, for it to be calibrated
-_PENALTIES = (10, 30, 100, 300)
-_COMPONENT_SCALE = 1 / 3  # a component is to weigh less than a named term
+_COSTS = (3, 6, 12, 24)  # of an error, as support vector regression's C
+_TOLERANCE_KCAL_MOL = 0.3
+_TERM_WEIGHT = 0.05  # in the kernel, beside the similarities
+_MEAN_DISTANCE = 1.5  # between measured bonds, in each view
+_LEAST_SPREAD = 0.3  # so that a rare feature does not decide
 _SIZES = {"1 to 6": 6, "7 to 10": 10, "11 to 20": 20, "21 or more": np.inf}
 
 
@@ -73,7 +83,7 @@ def rebuild_experiment_level(
 
 
 def _calibrate(correction: LevelCorrection, measured: pd.DataFrame) -> ExperimentLevel:
-    """Fit the shift robustly, as some measurements are far off. Inner folds choose its penalty."""
+    """Fit the shift robustly, as some measurements are far off. Inner folds choose their cost."""
     model, readout = ExperimentLevel(correction), shipped_bond_model().readout
     counts = measured["bond_type"].value_counts()
     model.measured_types_ = sorted(counts.index[counts >= _MIN_MEASURED])
@@ -81,19 +91,25 @@ def _calibrate(correction: LevelCorrection, measured: pd.DataFrame) -> Experimen
     embedding, dft, _ = gaps_from_dft(measured)
     computed = correction.correct(embedding, dft)["bde"]
     terms = shift_terms(embedding, dft["bde"], computed)
-    X = np.hstack([terms, _COMPONENT_SCALE * readout.components(embedding)])
     gaps = measured["bde"].to_numpy() - computed.values
+    model.projection_ = readout.network_.whitening.numpy()
+    model.rich_scales_ = 1 / (rich_features(embedding.rows).std(axis=0) + _LEAST_SPREAD)
+    of_network, of_rich = (_MEAN_DISTANCE / pdist(view).mean() for view in model.views(embedding))
+    model.projection_ = model.projection_ * np.float32(of_network)
+    model.rich_scales_ *= np.float32(of_rich)
+    views = model.views(embedding)
+    kernel = similarities(views, views) + _TERM_WEIGHT * terms @ terms.T
 
-    folds = list(GroupKFold(5).split(X, groups=measured["skeleton"]))
-    line = HuberRegressor(epsilon=1.05, fit_intercept=False, max_iter=1000)
-    search = GridSearchCV(line, {"alpha": _PENALTIES}, scoring="neg_mean_absolute_error", cv=folds)
-    line = search.fit(X, gaps).best_estimator_
-    model.term_weights_, of_components = np.split(line.coef_, [terms.shape[1]])
-    network = readout.network_
-    model.vector_weights_ = network.whitening.numpy() @ (_COMPONENT_SCALE * of_components)
-    model.term_weights_[-1] -= network.centre.numpy() @ model.vector_weights_
-    model.largest_shift_ = float(np.quantile(np.abs(line.predict(X)), 0.98))
-    errors = np.abs(cross_val_predict(line, X, gaps, cv=folds) - gaps)
+    folds = list(GroupKFold(5).split(kernel, groups=measured["skeleton"]))
+    svr = SVR(kernel="precomputed", epsilon=_TOLERANCE_KCAL_MOL)
+    search = GridSearchCV(svr, {"C": _COSTS}, scoring="neg_mean_absolute_error", cv=folds)
+    svr = search.fit(kernel, gaps).best_estimator_
+    model.known_, model.known_weights_ = [view[svr.support_] for view in views], svr.dual_coef_[0]
+    model.term_weights_ = _TERM_WEIGHT * model.known_weights_ @ terms[svr.support_]
+    model.term_weights_[-1] += svr.intercept_[0]
+    unseen = cross_val_predict(svr, kernel, gaps, cv=folds)
+    model.largest_shift_ = float(np.quantile(np.abs(unseen), 0.99))
+    errors = np.abs(unseen - gaps)
     model.interval_ = ScaledInterval.fit(errors, uncertainty_features(dft["bde"]))
     return model
 
