@@ -20,7 +20,7 @@ class Level(NamedTuple):
 
 
 LEVELS = {
-    "dft": Level("DFT", "M06-2X/def2-TZVP", None, 2.5),
+    "dft": Level("DFT", "M06-2X/def2-TZVP", None, 2.4),
     "g4": Level("G4", "a learnt correction", "bde-g4", 2.5),
-    "experiment": Level("experiment", "an estimate of a measurement", "bde-experiment", 2.2),
+    "experiment": Level("experiment", "an estimate of a measurement", "bde-experiment", 1.9),
 }
