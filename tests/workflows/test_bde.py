@@ -92,11 +92,11 @@ def test_a_refused_molecule_keeps_its_row_and_gets_a_reason(smiles, reason):
 
 
 def test_intervals_widen_and_flags_fall_away_from_the_data():
-    table = predict_bde(["CCCC", "CSSC", "C" * 60]).assign(
+    table = predict_bde(["CCCC", "CSI", "C" * 60]).assign(
         width=lambda t: t["bde_upper"] - t["bde_lower"]
     )
-    butane, disulfide, wax = (rows for _, rows in table.groupby("molecule", sort=False))
-    unseen = disulfide[disulfide["bond_type"] == "S-S"].iloc[0]
+    butane, iodide, wax = (rows for _, rows in table.groupby("molecule", sort=False))
+    unseen = iodide[iodide["bond_type"] == "I-S"].iloc[0]
     assert butane["in_domain"].all()
     assert not unseen["in_domain"]
     assert unseen["width"] > 10 * butane["width"].max()

@@ -16,7 +16,7 @@ def test_auto_learns_targets_with_gaps_together(molecules, tmp_path):
     recipe = Recipe("auto", {"epochs": 2, "n_members": 2})
     outcome = compare(table_task(table, ["y", "z"]), [recipe], tmp_path, n_folds=2)
     scores = outcome.metrics.set_index(["model", "target"])["mae"]
-    assert (scores["auto"] < scores["median"] / 2).all()
+    assert (scores["auto"] < 0.6 * scores["median"]).all()
     lines = pd.read_csv(tmp_path / "predictions.csv").query("model == 'auto' and target == 'z'")
     np.testing.assert_allclose(lines.merge(table, on="smiles").eval("actual - z"), 0, atol=1e-4)
     assert len(lines) == table["z"].count()

@@ -58,7 +58,7 @@ def test_a_baseline_column(molecules, tmp_path):
 
 
 def test_a_correction_inherits_the_flag_of_the_shipped_model(tmp_path):
-    table = qmolprop.predict_bde([*MOLECULES[:8], "CSSC"])
+    table = qmolprop.predict_bde([*MOLECULES[:8], "CSI"])
     fitted = train(table_task(table, "bde_pred"), Recipe("median", baseline="shipped"), tmp_path)
     assert not table["in_domain"].all()
     assert fitted.predict(table)["bde_pred_in_domain"].equals(table["in_domain"])
