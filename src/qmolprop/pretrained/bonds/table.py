@@ -21,6 +21,6 @@ class Level(NamedTuple):
 
 LEVELS = {
     "dft": Level("DFT", "M06-2X/def2-TZVP", None, 2.4),
-    "g4": Level("G4", "a learnt correction", "bde-g4", 2.5),
+    "g4": Level("G4", "a learnt correction", "bde-g4", 2.3),
     "experiment": Level("experiment", "an estimate of a measurement", "bde-experiment", 1.9),
 }
